@@ -1,0 +1,1 @@
+"""Everything that `textdet train` needs. Only this package imports torch and Pillow."""
