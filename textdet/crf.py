@@ -1,0 +1,50 @@
+"""Text or not, for all regions at once: a conditional random field, solved exactly by a minimum cut."""
+
+from dataclasses import dataclass
+
+import maxflow
+import numpy as np
+
+from textdet.graph import Graph
+from textdet.lines import on_one_line
+from textdet.region_net import Guesses
+
+MIN_LOGIT = -3.0  # no neighbour saves a region that the network is this sure of, so it stays out of the field
+# The line network drops a false line, but cannot find one that is dropped here: lean towards text.
+TEXT_BONUS = 1.0
+
+
+@dataclass(frozen=True)
+class CrfWeights:
+    """Fitted by `textdet train`."""
+
+    gain: float  # the cost of calling a region not text is gain * logit + bias
+    bias: float
+    bond: float  # the cost of parting two neighbours is exp(bond - slopes . differences)
+    slopes: list[float]
+
+
+def minimum_cut(unary: np.ndarray, ends: np.ndarray, pairwise: np.ndarray) -> np.ndarray:
+    """The labels that cost least, where node i pays `unary[i]` if False and an edge pays if its ends differ."""
+    if not len(unary):
+        return np.zeros(0, bool)
+    flow = maxflow.GraphFloat(len(unary), len(ends))
+    nodes = flow.add_nodes(len(unary))
+    flow.add_grid_tedges(nodes, np.maximum(-unary, 0), np.maximum(unary, 0))
+    if len(ends):
+        flow.add_edges(ends[:, 0], ends[:, 1], pairwise, pairwise)
+    flow.maxflow()
+    return flow.get_grid_segments(nodes)
+
+
+def label_by_min_cut(graph: Graph, guesses: Guesses, weights: CrfWeights) -> np.ndarray:
+    unary = weights.gain * guesses.logits.astype(float) + weights.bias + TEXT_BONUS
+    return minimum_cut(unary, graph.ends, np.exp(weights.bond - graph.differences() @ weights.slopes))
+
+
+def recover_missing(is_text: np.ndarray, graph: Graph) -> np.ndarray:
+    """Also accept each region that continues the line of an accepted neighbour, in a like colour."""
+    ends = graph.ends[on_one_line(graph) & (graph.colour < 0.4)]
+    recovered = is_text.copy()
+    recovered[ends[is_text[ends].any(axis=1)]] = True
+    return recovered

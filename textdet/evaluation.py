@@ -1,0 +1,80 @@
+"""Found words against labelled ones, by DetEval and by IoU."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from textdet.geometry import areas, boxes_of_quads, intersections, ious, quads_of_boxes
+from textdet.labels import Labels
+
+# From Wolf and Jolion (2006), as the ICDAR 2013 competition set them.
+AREA_RECALL, AREA_PRECISION, SPLIT_CREDIT = 0.8, 0.4, 0.8
+MIN_IOU = 0.5
+
+
+@dataclass(frozen=True)
+class Tally:
+    """Counts that add up over images."""
+
+    truths: int = 0
+    found: int = 0
+    recalled: float = 0
+    correct: float = 0
+
+    def __add__(self, other: "Tally") -> "Tally":
+        return Tally(*(a + b for a, b in zip(vars(self).values(), vars(other).values(), strict=True)))
+
+    @property
+    def recall(self) -> float:
+        return self.recalled / self.truths if self.truths else 0.0
+
+    @property
+    def precision(self) -> float:
+        return self.correct / self.found if self.found else 0.0
+
+    @property
+    def f(self) -> float:
+        return 2 * self.recall * self.precision / (self.recall + self.precision or 1)
+
+
+def _upright(quads: np.ndarray) -> np.ndarray:
+    return quads_of_boxes(boxes_of_quads(quads))
+
+
+def _outside_ignored(found: np.ndarray, ignored: np.ndarray, share: float) -> np.ndarray:
+    return found[(intersections(ignored, found) <= share * areas(found)).all(axis=0)]
+
+
+def match_iou(labels: Labels, found: np.ndarray) -> Tally:
+    """One-to-one matches at IoU 0.5, of upright boxes if all the image's labels are upright."""
+    if np.array_equal(labels.quads, _upright(labels.quads)):
+        found = _upright(found)
+    found = _outside_ignored(found, labels.quads[labels.ignored], 0.5)
+    close = ious(labels.quads[~labels.ignored], found) >= MIN_IOU
+    matches = int(close[linear_sum_assignment(close, maximize=True)].sum())
+    return Tally(len(close), len(found), matches, matches)
+
+
+def match_deteval(labels: Labels, found: np.ndarray) -> Tally:
+    """Matches of upright boxes: one to one, then words found in pieces, then several words in one box."""
+    truths = _upright(labels.quads[~labels.ignored])
+    found = _outside_ignored(_upright(found), _upright(labels.quads[labels.ignored]), AREA_PRECISION)
+    shared = intersections(truths, found)
+    recall, precision = shared / np.maximum(areas(truths), 1e-6)[:, None], shared / np.maximum(areas(found), 1e-6)
+    covers, fits, touches = recall >= AREA_RECALL, precision >= AREA_PRECISION, shared > 0
+
+    alone = covers & fits & (touches.sum(axis=0) == 1) & (touches.sum(axis=1) == 1)[:, None]
+    recalled, correct = alone.any(axis=1).astype(float), alone.any(axis=0).astype(float)
+    for truth in np.flatnonzero(recalled == 0):
+        pieces = fits[truth] & (correct == 0)
+        if recall[truth, pieces].sum() >= AREA_RECALL:
+            recalled[truth] = correct[pieces] = 1 if pieces.sum() == 1 else SPLIT_CREDIT
+    for box in np.flatnonzero(correct == 0):
+        words = covers[:, box] & (recalled == 0)
+        if precision[words, box].sum() >= AREA_PRECISION:
+            recalled[words] = correct[box] = 1
+    return Tally(len(truths), len(found), float(recalled.sum()), float(correct.sum()))
+
+
+MEASURES = {"DetEval": match_deteval, "IoU 0.5": match_iou}

@@ -1,0 +1,19 @@
+"""A trained network, run by onnxruntime."""
+
+import numpy as np
+import onnxruntime
+
+
+class Network:
+    """Runs on the calling thread alone: callers spread whole pictures over threads, which wastes less."""
+
+    def __init__(self, model: bytes) -> None:
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        options.enable_mem_pattern = False  # it would keep a plan for every input shape ever seen
+        self._session = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+
+    def __call__(self, inputs: np.ndarray, *, batch: int) -> np.ndarray:
+        """Outputs for uint8 `inputs`, worked out `batch` at a time so as to stay in the CPU's cache."""
+        starts = range(0, len(inputs), batch)
+        return np.concatenate([self._session.run(None, {"input": inputs[i : i + batch]})[0] for i in starts])

@@ -1,0 +1,42 @@
+"""The CRF's weights, fitted through a few steps of mean-field inference."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch.nn import functional
+
+from textdet.candidates import find_candidates
+from textdet.crf import CrfWeights
+from textdet.network import Network
+from textdet.planes import Pyramid
+from textdet.training.corpus import load_scene
+from textdet.training.region_samples import UNKNOWN, true_guesses
+
+
+def fit_crf(scenes: Iterable[Path], net: Network) -> CrfWeights:
+    rows, count = [], 0
+    for scene in map(load_scene, scenes):
+        if not scene.partial:
+            found = find_candidates(scene.planes, Pyramid(scene.planes), net)
+            truth = true_guesses(scene, found.regions, found.patches).logits
+            rows.append((found.guesses.logits, truth, found.graph.ends + count, found.graph.differences().astype(np.float32)))
+            count += len(truth)
+    logits, is_text, ends, differences = (torch.from_numpy(np.concatenate(part)) for part in zip(*rows, strict=True))
+    known, (a, b) = is_text != UNKNOWN, ends.T
+
+    values = torch.tensor([1.0, 0.0, -0.5] + [1.0] * differences.shape[1], requires_grad=True)
+    optimiser = torch.optim.Adam([values], lr=0.08)
+    for _ in range(150):
+        unary = belief = values[0] * logits + values[1]
+        bonds = torch.exp(values[2] - differences @ values[3:])
+        for _ in range(3):
+            lean = torch.tanh(belief / 2)
+            belief = unary.index_add(0, a, bonds * lean[b]).index_add(0, b, bonds * lean[a])
+        optimiser.zero_grad()
+        functional.binary_cross_entropy_with_logits(belief[known], is_text[known]).backward()
+        optimiser.step()
+        values.data[3:].clamp_(min=0)  # a difference never binds regions closer
+    gain, bias, bond, *slopes = (round(value, 4) for value in values.tolist())
+    return CrfWeights(gain, bias, bond, slopes)

@@ -1,0 +1,80 @@
+"""The training loop: rounds of fresh examples, with a checkpoint after each."""
+
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from textdet.atomic import atomic_path
+from textdet.training.nets import LineNet, RegionNet, export
+
+LEARNING_RATE = 4e-3
+WEIGHT_DECAY = 0.05
+WARM_UP = 0.01  # share of the run
+
+
+class Muon(torch.optim.Optimizer):
+    """Momentum, with each weight matrix's step made orthogonal (Jordan et al., 2024).
+
+    torch's own takes no convolutions and works in bfloat16, which most CPUs only emulate.
+    """
+
+    def __init__(self, weights: Iterable[Tensor]) -> None:
+        super().__init__(weights, {"lr": LEARNING_RATE})
+
+    @torch.no_grad()
+    def step(self) -> None:  # type: ignore[override]
+        for group in self.param_groups:
+            for weight in group["params"]:
+                momentum = self.state[weight].setdefault("momentum", torch.zeros_like(weight))
+                step = weight.grad.lerp(momentum.lerp_(weight.grad, 0.05), 0.95).flatten(1)
+                step = step / (step.norm() + 1e-7)
+                for _ in range(5):  # Newton-Schulz: drives every singular value towards 1
+                    gram = step @ step.T
+                    step = 3.4445 * step + (2.0315 * gram @ gram - 4.775 * gram) @ step
+                weight.mul_(1 - group["lr"] * WEIGHT_DECAY)
+                weight.sub_(step.view(weight.shape), alpha=group["lr"] * 0.2 * max(step.shape) ** 0.5)
+
+
+def fit(
+    kind: type[RegionNet | LineNet],
+    examples: Callable[[int], tuple[np.ndarray, np.ndarray]],
+    path: Path,
+    *,
+    rounds: int,
+    seed: int,
+    report: Callable[[int, int], None],
+) -> None:
+    """Train a network and export it to `path`, with its checkpoint beside it.
+
+    `examples` gives a round's inputs and targets, shuffled. It must depend on the round's number alone:
+    then a run that goes on from its checkpoint ends with the same weights as one that never stopped.
+    """
+    torch.manual_seed(seed)
+    net, checkpoint = kind(), path.with_suffix(".pt")
+    net.to(memory_format=torch.channels_last).train()  # type: ignore[call-overload]
+    hidden = [weight for weight in net.parameters() if weight.ndim > 1][1:-1]
+    others = [weight for weight in net.parameters() if all(weight is not other for other in hidden)]
+    optimisers = [Muon(hidden), torch.optim.AdamW(others, betas=(0.9, 0.99), weight_decay=0.01)]
+    parts: list[nn.Module | torch.optim.Optimizer] = [net, *optimisers]
+    done = 0
+    if checkpoint.exists():
+        done, states = torch.load(checkpoint, weights_only=True)
+        for part, state in zip(parts, states, strict=True):
+            part.load_state_dict(state)
+    for number in range(done, rounds):
+        inputs, targets = map(torch.from_numpy, examples(number))
+        steps = max(len(inputs) // net.batch, 1)
+        for step, (some, wanted) in enumerate(zip(inputs.tensor_split(steps), targets.tensor_split(steps), strict=True)):
+            progress = (number + (step + 0.5) / steps) / rounds
+            net.zero_grad()
+            net.loss(net(some.contiguous(memory_format=torch.channels_last)), wanted).backward()
+            for optimiser in optimisers:
+                optimiser.param_groups[0]["lr"] = LEARNING_RATE * min(progress / WARM_UP, 1 - progress)
+                optimiser.step()
+        with atomic_path(checkpoint) as scratch:
+            torch.save((number + 1, [part.state_dict() for part in parts]), scratch)
+        report(number + 1, rounds)
+    export(net, path)

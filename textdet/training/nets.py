@@ -1,0 +1,113 @@
+"""The two networks and their losses."""
+
+import warnings
+from pathlib import Path
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from textdet import line_net, region_net
+from textdet.patches import PATCH_HEIGHT, PATCH_WIDTH
+from textdet.strips import STRIP_HEIGHT
+
+Pair = int | tuple[int, int]
+
+
+def _conv(inputs: int, outputs: int, kernel: Pair, stride: Pair, padding: Pair, dilation: Pair = 1) -> nn.Module:
+    convolution = nn.Conv2d(inputs, outputs, kernel, stride, padding, dilation, bias=False)
+    return nn.Sequential(convolution, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
+
+
+class RegionNet(nn.Module):
+    """(n, 2, 24, 40) uint8 patches to (n, 6): see `textdet.region_net`."""
+
+    example_shape = (2, 2, PATCH_HEIGHT, PATCH_WIDTH)
+    batch = 256
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.layers = nn.Sequential(
+            _conv(2, 16, 4, 2, 1),
+            _conv(16, 32, 3, 2, 1),
+            _conv(32, 48, 3, 2, 1),
+            nn.Flatten(),
+            nn.Linear(48 * PATCH_HEIGHT * PATCH_WIDTH // 64, 128, bias=False),
+            nn.BatchNorm1d(128),
+            nn.ReLU(inplace=True),
+            nn.Linear(128, 96),
+            nn.ReLU(inplace=True),
+            nn.Linear(96, region_net.OUTPUTS),
+        )
+
+    def forward(self, patches: Tensor) -> Tensor:
+        return self.layers(patches.float() / 64 - 2)
+
+    @staticmethod
+    def loss(outputs: Tensor, targets: Tensor) -> Tensor:
+        is_text = targets[:, region_net.TEXT]
+        errors = functional.smooth_l1_loss(outputs, targets, beta=0.05, reduction="none")
+        line_errors = errors[:, region_net.OFFSET].sum(1) + errors[:, region_net.LOG_HEIGHT]
+        line_errors += errors[:, region_net.DOUBLE_ANGLE].sum(1)
+        text_error = functional.binary_cross_entropy_with_logits(outputs[:, region_net.TEXT], is_text)
+        return text_error + (line_errors * is_text).mean()
+
+
+class LineNet(nn.Module):
+    """(n, 3, 32, width) uint8 strips to (n, 4, width / 2): see `textdet.line_net`.
+
+    It narrows to one step for every four pixels, where depth is cheap, and gives two columns a step.
+    """
+
+    example_shape = (2, 3, STRIP_HEIGHT, 96)
+    batch = 48
+    CHANNELS = 96
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.stem = nn.Sequential(
+            _conv(3, 16, 4, 2, 1),
+            _conv(16, 32, 3, (2, 1), 1),
+            _conv(32, 64, 3, 2, 1),
+            _conv(64, 64, 3, (2, 1), 1),
+            _conv(64, self.CHANNELS, (2, 1), 1, 0),
+        )
+        self.context = nn.ModuleList(
+            _conv(self.CHANNELS, self.CHANNELS, (1, 3), 1, (0, reach), (1, reach)) for reach in (1, 2, 4, 8, 2, 1)
+        )
+        self.head = nn.Conv2d(self.CHANNELS, 2 * line_net.OUTPUTS, 1)
+
+    @staticmethod
+    def _level(strips: Tensor) -> Tensor:
+        """Bring each column's surroundings to one mean and spread, so that a long strip reads like a short one."""
+
+        def nearby(values: Tensor) -> Tensor:
+            columns = values[:, :, STRIP_HEIGHT // 4 : -STRIP_HEIGHT // 4].mean(2, keepdim=True)
+            return functional.avg_pool2d(columns, (1, 33), 1, (0, 16), count_include_pad=False)
+
+        centred = strips - nearby(strips)
+        return centred / (nearby(centred * centred).sum(1, keepdim=True).sqrt() + 5)
+
+    def forward(self, strips: Tensor) -> Tensor:
+        features = self.stem(self._level(strips.float()))
+        for layer in self.context:
+            features = features + layer(features)
+        pairs = self.head(features).reshape(strips.shape[0], line_net.OUTPUTS, 2, -1)
+        return pairs.transpose(2, 3).flatten(2)
+
+    @staticmethod
+    def loss(outputs: Tensor, targets: Tensor) -> Tensor:
+        """`targets` holds the wanted outputs, and after them a weight for each."""
+        wanted, weights = targets.chunk(2, dim=1)
+        classes, edges = [line_net.TEXT, line_net.GAP], [line_net.TOP, line_net.BOTTOM]
+        class_errors = functional.binary_cross_entropy_with_logits(outputs, wanted, weights, reduction="none")
+        edge_errors = functional.smooth_l1_loss(outputs, wanted, beta=0.03, reduction="none") * weights
+        return (class_errors[:, classes] + 2 * edge_errors[:, edges]).sum(1).mean()
+
+
+def export(net: RegionNet | LineNet, path: Path) -> None:
+    example = torch.zeros(net.example_shape, dtype=torch.uint8)
+    free = {0: "batch", 3: "width"} if isinstance(net, LineNet) else {0: "batch"}
+    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+        # The newer exporter writes the paths of our source files into the model.
+        torch.onnx.export(net.eval(), (example,), path, input_names=["input"], dynamic_axes={"input": free}, dynamo=False)
