@@ -1,5 +1,6 @@
 """Files that appear whole or not at all."""
 
+import os
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -7,12 +8,25 @@ from pathlib import Path
 
 
 @contextmanager
-def atomic_path(path: Path) -> Iterator[Path]:
-    """Yield a scratch file beside `path`. It takes that name if the block ends well, and is deleted if not."""
+def scratch_beside(path: Path) -> Iterator[Path]:
+    """A new, hidden file in the folder of `path`. It is deleted afterwards unless it was published."""
     scratch = path.with_name(f".textdet-{secrets.token_hex(6)}{path.suffix}")
     scratch.touch(exist_ok=False)
     try:
         yield scratch
-        scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)
+
+
+def publish(scratch: Path, path: Path) -> None:
+    with scratch.open("rb+") as file:
+        os.fsync(file.fileno())  # or a power cut could leave the new name on an empty file
+    scratch.replace(path)
+
+
+@contextmanager
+def atomic_path(path: Path) -> Iterator[Path]:
+    """A scratch file that becomes `path` if the block ends well."""
+    with scratch_beside(path) as scratch:
+        yield scratch
+        publish(scratch, path)

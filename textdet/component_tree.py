@@ -38,7 +38,14 @@ def component_tree(zones: Zones, *, inverted: bool = False, min_area: int = 1) -
     _lay_out(parents, is_node, areas, stops)
     nodes = np.flatnonzero(is_node & (areas >= min_area))
     spans = np.column_stack([stops[nodes] - areas[nodes], stops[nodes]])
-    return Tree(levels[nodes].astype(np.int32), boxes[nodes], spans, np.searchsorted(nodes, parents[nodes]), stops[order] - 1, zones.image)
+    return Tree(
+        levels[nodes].astype(np.int32),
+        boxes[nodes],
+        spans,
+        np.searchsorted(nodes, parents[nodes]),
+        stops[order] - 1,
+        zones.image,
+    )
 
 
 @njit(nogil=True, cache=True)
@@ -61,7 +68,9 @@ def _sort_pairs(pairs: np.ndarray, levels: np.ndarray, inverted: bool, out: np.n
 
 
 @njit(nogil=True, cache=True)
-def _merge(pairs: np.ndarray, links: np.ndarray, parents: np.ndarray, areas: np.ndarray, boxes: np.ndarray) -> None:
+def _merge(
+    pairs: np.ndarray, links: np.ndarray, parents: np.ndarray, areas: np.ndarray, boxes: np.ndarray
+) -> None:
     """Join the two sides of each pair under the higher zone, which takes on the area and box of both."""
     for index in range(len(pairs)):
         a, b = find_root(links, pairs[index, 0]), find_root(links, pairs[index, 1])

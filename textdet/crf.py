@@ -11,7 +11,7 @@ from textdet.region_net import Guesses
 
 MIN_LOGIT = -3.0  # no neighbour saves a region that the network is this sure of, so it stays out of the field
 # The line network drops a false line, but cannot find one that is dropped here: lean towards text.
-TEXT_BONUS = 1.0
+TEXT_BONUS = 1.5
 
 
 @dataclass(frozen=True)

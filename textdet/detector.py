@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from textdet.candidates import find_candidates, propose_lines
-from textdet.geometry import heights
+from textdet.geometry import areas, heights
 from textdet.line_net import read_lines
 from textdet.models import SHIPPED, load_models
 from textdet.overlaps import suppress_overlaps
@@ -24,7 +24,13 @@ class Detector:
     `min_height` pixels, are left out.
     """
 
-    def __init__(self, models: str | PathLike[str] | None = None, *, min_score: float | None = None, min_height: float = 0) -> None:
+    def __init__(
+        self,
+        models: str | PathLike[str] | None = None,
+        *,
+        min_score: float | None = None,
+        min_height: float = 0,
+    ) -> None:
         self.models = load_models(SHIPPED if models is None else Path(models))
         self.min_score = MIN_SCORE if min_score is None else min_score
         self.min_height = min_height
@@ -37,7 +43,7 @@ class Detector:
         candidates = find_candidates(planes, pyramid, self.models.region_net)
         lines = propose_lines(candidates, self.models.crf)
         words = read_lines(self.models.line_net, pyramid, lines)
-        words = replace(words, quads=words.quads * np.divide(given.size, planes.size))
-        words = suppress_overlaps(words[words.scores >= self.min_score])
+        words = replace(words, quads=(words.quads * np.divide(given.size, planes.size)).clip(0, given.size))
+        words = suppress_overlaps(words[(words.scores >= self.min_score) & (areas(words.quads) > 0)])
         words = words[heights(words.quads) >= self.min_height].in_reading_order()
         return replace(words, lines=np.cumsum(np.diff(words.lines, prepend=-1) != 0))

@@ -42,15 +42,16 @@ def _upright(quads: np.ndarray) -> np.ndarray:
     return quads_of_boxes(boxes_of_quads(quads))
 
 
-def _outside_ignored(found: np.ndarray, ignored: np.ndarray, share: float) -> np.ndarray:
-    return found[(intersections(ignored, found) <= share * areas(found)).all(axis=0)]
+def outside_ignored(found: np.ndarray, ignored: np.ndarray, share: float = 0.5) -> np.ndarray:
+    """Which found quads count: those with no more than `share` of their area on any ignored one."""
+    return np.asarray((intersections(ignored, found) <= share * areas(found)).all(axis=0))
 
 
 def match_iou(labels: Labels, found: np.ndarray) -> Tally:
     """One-to-one matches at IoU 0.5, of upright boxes if all the image's labels are upright."""
     if np.array_equal(labels.quads, _upright(labels.quads)):
         found = _upright(found)
-    found = _outside_ignored(found, labels.quads[labels.ignored], 0.5)
+    found = found[outside_ignored(found, labels.quads[labels.ignored])]
     close = ious(labels.quads[~labels.ignored], found) >= MIN_IOU
     matches = int(close[linear_sum_assignment(close, maximize=True)].sum())
     return Tally(len(close), len(found), matches, matches)
@@ -59,9 +60,13 @@ def match_iou(labels: Labels, found: np.ndarray) -> Tally:
 def match_deteval(labels: Labels, found: np.ndarray) -> Tally:
     """Matches of upright boxes: one to one, then words found in pieces, then several words in one box."""
     truths = _upright(labels.quads[~labels.ignored])
-    found = _outside_ignored(_upright(found), _upright(labels.quads[labels.ignored]), AREA_PRECISION)
+    found = _upright(found)
+    found = found[outside_ignored(found, _upright(labels.quads[labels.ignored]), AREA_PRECISION)]
     shared = intersections(truths, found)
-    recall, precision = shared / np.maximum(areas(truths), 1e-6)[:, None], shared / np.maximum(areas(found), 1e-6)
+    recall, precision = (
+        shared / np.maximum(areas(truths), 1e-6)[:, None],
+        shared / np.maximum(areas(found), 1e-6),
+    )
     covers, fits, touches = recall >= AREA_RECALL, precision >= AREA_PRECISION, shared > 0
 
     alone = covers & fits & (touches.sum(axis=0) == 1) & (touches.sum(axis=1) == 1)[:, None]

@@ -1,14 +1,16 @@
 """Still images on disk."""
 
 from collections.abc import Iterable
+from os import PathLike
 from pathlib import Path
 
-import cv2
 import numpy as np
+from PIL import Image, ImageOps
 
 from textdet.errors import TextdetError
 
-SUFFIXES = {".avif", ".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"}
+MAX_PIXELS = 80_000_000
+SUFFIXES = {".avif", ".bmp", ".gif", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"}
 
 
 def list_images(paths: Iterable[Path]) -> list[Path]:
@@ -26,13 +28,24 @@ def list_images(paths: Iterable[Path]) -> list[Path]:
     return images
 
 
-def read_image(path: Path) -> np.ndarray:
+def read_image(path: str | PathLike[str]) -> np.ndarray:
     """An image as a viewer shows it: (height, width, 3) uint8 RGB, turned as its EXIF tag says."""
     try:
-        data = np.frombuffer(path.read_bytes(), np.uint8)
-    except OSError as error:
-        raise TextdetError(f"{path}: {error.strerror}") from error
-    image = cv2.imdecode(data, cv2.IMREAD_COLOR_RGB) if data.size else None
-    if image is None:
-        raise TextdetError(f"{path}: not a readable image")
-    return image
+        with Image.open(path) as file:
+            if file.width * file.height > MAX_PIXELS:
+                raise Image.DecompressionBombError
+            image = ImageOps.exif_transpose(file)
+    except Image.DecompressionBombError as error:
+        raise TextdetError(f"{path}: over the limit of {MAX_PIXELS:,} pixels") from error
+    except (OSError, SyntaxError, ValueError) as error:
+        raise TextdetError(
+            f"{path}: {getattr(error, 'strerror', None) or 'not an image that can be read'}"
+        ) from error
+    if image.mode.startswith("I"):  # 16-bit grey, which Pillow would clip
+        image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+    if image.has_transparency_data:  # on white, unless that would hide what is drawn
+        image = image.convert("RGBA")
+        grey, alpha = np.moveaxis(np.asarray(image.convert("LA")), 2, 0)
+        is_pale = alpha.any() and np.average(grey, weights=alpha) > 200
+        image = Image.alpha_composite(Image.new("RGBA", image.size, "black" if is_pale else "white"), image)
+    return np.array(image.convert("RGB"))

@@ -10,7 +10,7 @@ from textdet.errors import TextdetError
 from textdet.network import Network
 
 SHIPPED = Path(__file__).with_name("weights")
-MANIFEST, REGION_NET, LINE_NET = "models.json", "region.onnx", "line.onnx"
+FILES = MANIFEST, REGION_NET, LINE_NET = "models.json", "region.onnx", "line.onnx"
 FORMAT, VERSION = "textdet-models", 1
 
 
@@ -23,12 +23,15 @@ class Models:
 
 
 def manifest(crf: CrfWeights, training: dict[str, object]) -> str:
-    return json.dumps({"format": FORMAT, "version": VERSION, "crf": asdict(crf), "training": training}, indent=2) + "\n"
+    return (
+        json.dumps({"format": FORMAT, "version": VERSION, "crf": asdict(crf), "training": training}, indent=2)
+        + "\n"
+    )
 
 
 def load_models(folder: Path) -> Models:
     try:
-        files = [(folder / name).read_bytes() for name in (MANIFEST, REGION_NET, LINE_NET)]
+        files = [(folder / name).read_bytes() for name in FILES]
         described = json.loads(files[0])
         if (described["format"], described["version"]) != (FORMAT, VERSION):
             raise ValueError(f"it holds {described['format']} {described['version']}, not {FORMAT} {VERSION}")

@@ -13,7 +13,9 @@ def suppress_overlaps(words: Words) -> Words:
     """Drop each word that overlaps a better one."""
     words = words[np.argsort(-words.scores - LENGTH_BONUS * np.log(lengths(words.quads)), kind="stable")]
     area = areas(words.quads)
-    better, worse = np.nonzero(np.triu(intersections(words.quads, words.quads), 1) > MAX_OVERLAP * np.minimum.outer(area, area))
+    better, worse = np.nonzero(
+        np.triu(intersections(words.quads, words.quads), 1) > MAX_OVERLAP * np.minimum.outer(area, area)
+    )
     kept = np.ones(len(words), bool)
     for winner, loser in zip(better, worse, strict=True):
         kept[loser] &= not kept[winner]

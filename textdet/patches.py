@@ -28,7 +28,15 @@ def cut_patches(pyramid: Pyramid, trees: list[Tree], regions: Regions) -> np.nda
     octaves = np.ceil(np.log2(steps / 1.5)).clip(0).astype(int)
     for layer, tree in enumerate(trees):
         in_layer, pixel = regions.layers == layer, layer_pixel(layer)
-        _cut_masks(tree.zones, tree.ranks, regions.spans, regions.boxes / pixel, steps / pixel, np.flatnonzero(in_layer), patches)
+        _cut_masks(
+            tree.zones,
+            tree.ranks,
+            regions.spans,
+            regions.boxes / pixel,
+            steps / pixel,
+            np.flatnonzero(in_layer),
+            patches,
+        )
         for octave in set(octaves[in_layer].tolist()):
             plane, pixel = pyramid.octave(layer // 2, 2**octave)
             rows = np.flatnonzero(in_layer & (octaves == octave))
@@ -38,7 +46,13 @@ def cut_patches(pyramid: Pyramid, trees: list[Tree], regions: Regions) -> np.nda
 
 @njit(nogil=True, cache=True)
 def _cut_masks(
-    zones: np.ndarray, ranks: np.ndarray, spans: np.ndarray, boxes: np.ndarray, steps: np.ndarray, rows: np.ndarray, out: np.ndarray
+    zones: np.ndarray,
+    ranks: np.ndarray,
+    spans: np.ndarray,
+    boxes: np.ndarray,
+    steps: np.ndarray,
+    rows: np.ndarray,
+    out: np.ndarray,
 ) -> None:
     """Draw each region's mask in channel 0, with 2x2 samples a pixel so that thin strokes show."""
     for n in rows:

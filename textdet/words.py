@@ -25,7 +25,10 @@ class Words(Table):
     lines: np.ndarray  # (n,) the words of one line share a number
 
     def __post_init__(self) -> None:
-        if self.quads.shape[1:] != (4, 2) or not self.scores.shape == self.lines.shape == self.quads.shape[:1]:
+        if (
+            self.quads.shape[1:] != (4, 2)
+            or not self.scores.shape == self.lines.shape == self.quads.shape[:1]
+        ):
             raise ValueError("expected quads of shape (n, 4, 2), and scores and lines of shape (n,)")
 
     @classmethod
@@ -46,8 +49,14 @@ class Words(Table):
             return self
         _, line, count = np.unique(self.lines, return_inverse=True, return_counts=True)
         centres, runs = self.quads.mean(axis=1), geometry.runs(self.quads)
-        x, y, height, dx, dy = (np.bincount(line, v) / count for v in (*centres.T, geometry.heights(self.quads), *runs.T))
+        x, y, height, dx, dy = (
+            np.bincount(line, v) / count for v in (*centres.T, geometry.heights(self.quads), *runs.T)
+        )
         downwards = np.argsort(y)
         row = np.zeros(len(y), int)
-        row[downwards[1:]] = np.cumsum(np.diff(y[downwards]) > np.minimum(height[downwards[1:]], height[downwards[:-1]]) / 2)
-        return self[np.lexsort((centres[:, 0] * dx[line] + centres[:, 1] * dy[line], line, x[line], row[line]))]
+        row[downwards[1:]] = np.cumsum(
+            np.diff(y[downwards]) > np.minimum(height[downwards[1:]], height[downwards[:-1]]) / 2
+        )
+        return self[
+            np.lexsort((centres[:, 0] * dx[line] + centres[:, 1] * dy[line], line, x[line], row[line]))
+        ]

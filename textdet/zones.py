@@ -53,7 +53,14 @@ def find_root(links: np.ndarray, item: np.uint32) -> np.uint32:
 
 
 @njit(nogil=True, cache=True)
-def _link_runs(breaks: np.ndarray, width: int, contacts: np.ndarray, levels: np.ndarray, links: np.ndarray, pairs: np.ndarray) -> int:
+def _link_runs(
+    breaks: np.ndarray,
+    width: int,
+    contacts: np.ndarray,
+    levels: np.ndarray,
+    links: np.ndarray,
+    pairs: np.ndarray,
+) -> int:
     """Of runs one above the other, link the later to the earlier if they share a level, or list them as a pair."""
     count, upper, lower = 0, np.uint32(0), np.uint32(0)
     for x in range(width):
@@ -93,8 +100,15 @@ def _number_zones(run_levels: np.ndarray, links: np.ndarray, levels: np.ndarray)
 
 @njit(nogil=True, cache=True)
 def _measure(
-    breaks: np.ndarray, width: int, starts: np.ndarray, zone_of: np.ndarray, image: np.ndarray,
-    areas: np.ndarray, boxes: np.ndarray, pairs: np.ndarray, count: int,
+    breaks: np.ndarray,
+    width: int,
+    starts: np.ndarray,
+    zone_of: np.ndarray,
+    image: np.ndarray,
+    areas: np.ndarray,
+    boxes: np.ndarray,
+    pairs: np.ndarray,
+    count: int,
 ) -> int:
     """Fill in the zones' image, areas and boxes, and add the runs that are side by side to `pairs`."""
     run = -1

@@ -1,1 +1,1 @@
-"""Everything that `textdet train` needs. Only this package imports torch and Pillow."""
+"""Everything that `textdet train` needs. Only this package imports torch."""

@@ -21,9 +21,18 @@ def fit_crf(scenes: Iterable[Path], net: Network) -> CrfWeights:
         if not scene.partial:
             found = find_candidates(scene.planes, Pyramid(scene.planes), net)
             truth = true_guesses(scene, found.regions, found.patches).logits
-            rows.append((found.guesses.logits, truth, found.graph.ends + count, found.graph.differences().astype(np.float32)))
+            rows.append(
+                (
+                    found.guesses.logits,
+                    truth,
+                    found.graph.ends + count,
+                    found.graph.differences().astype(np.float32),
+                )
+            )
             count += len(truth)
-    logits, is_text, ends, differences = (torch.from_numpy(np.concatenate(part)) for part in zip(*rows, strict=True))
+    logits, is_text, ends, differences = (
+        torch.from_numpy(np.concatenate(part)) for part in zip(*rows, strict=True)
+    )
     known, (a, b) = is_text != UNKNOWN, ends.T
 
     values = torch.tensor([1.0, 0.0, -0.5] + [1.0] * differences.shape[1], requires_grad=True)

@@ -1,6 +1,7 @@
 """The training loop: rounds of fresh examples, with a checkpoint after each."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,8 @@ from textdet.training.nets import LineNet, RegionNet, export
 LEARNING_RATE = 4e-3
 WEIGHT_DECAY = 0.05
 WARM_UP = 0.01  # share of the run
+
+Examples = tuple[np.ndarray, np.ndarray]  # inputs and targets
 
 
 class Muon(torch.optim.Optimizer):
@@ -38,9 +41,19 @@ class Muon(torch.optim.Optimizer):
                 weight.sub_(step.view(weight.shape), alpha=group["lr"] * 0.2 * max(step.shape) ** 0.5)
 
 
+def _one_ahead(examples: Callable[[int], Examples], rounds: range) -> Iterator[tuple[int, Examples]]:
+    """Each round's examples, made on another thread while the round before trains."""
+    with ThreadPoolExecutor(1) as pool:
+        coming = None
+        for number in rounds:
+            ready = coming.result() if coming else examples(number)
+            coming = pool.submit(examples, number + 1) if number + 1 in rounds else None
+            yield number, ready
+
+
 def fit(
     kind: type[RegionNet | LineNet],
-    examples: Callable[[int], tuple[np.ndarray, np.ndarray]],
+    examples: Callable[[int], Examples],
     path: Path,
     *,
     rounds: int,
@@ -64,10 +77,12 @@ def fit(
         done, states = torch.load(checkpoint, weights_only=True)
         for part, state in zip(parts, states, strict=True):
             part.load_state_dict(state)
-    for number in range(done, rounds):
-        inputs, targets = map(torch.from_numpy, examples(number))
+    for number, arrays in _one_ahead(examples, range(done, rounds)):
+        inputs, targets = map(torch.from_numpy, arrays)
         steps = max(len(inputs) // net.batch, 1)
-        for step, (some, wanted) in enumerate(zip(inputs.tensor_split(steps), targets.tensor_split(steps), strict=True)):
+        for step, (some, wanted) in enumerate(
+            zip(inputs.tensor_split(steps), targets.tensor_split(steps), strict=True)
+        ):
             progress = (number + (step + 0.5) / steps) / rounds
             net.zero_grad()
             net.loss(net(some.contiguous(memory_format=torch.channels_last)), wanted).backward()

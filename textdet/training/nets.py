@@ -14,7 +14,9 @@ from textdet.strips import STRIP_HEIGHT
 Pair = int | tuple[int, int]
 
 
-def _conv(inputs: int, outputs: int, kernel: Pair, stride: Pair, padding: Pair, dilation: Pair = 1) -> nn.Module:
+def _conv(
+    inputs: int, outputs: int, kernel: Pair, stride: Pair, padding: Pair, dilation: Pair = 1
+) -> nn.Module:
     convolution = nn.Conv2d(inputs, outputs, kernel, stride, padding, dilation, bias=False)
     return nn.Sequential(convolution, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
 
@@ -61,7 +63,7 @@ class LineNet(nn.Module):
 
     example_shape = (2, 3, STRIP_HEIGHT, 96)
     batch = 48
-    CHANNELS = 96
+    CHANNELS = 128
 
     def __init__(self) -> None:
         super().__init__()
@@ -73,7 +75,8 @@ class LineNet(nn.Module):
             _conv(64, self.CHANNELS, (2, 1), 1, 0),
         )
         self.context = nn.ModuleList(
-            _conv(self.CHANNELS, self.CHANNELS, (1, 3), 1, (0, reach), (1, reach)) for reach in (1, 2, 4, 8, 2, 1)
+            _conv(self.CHANNELS, self.CHANNELS, (1, 3), 1, (0, reach), (1, reach))
+            for reach in (1, 2, 4, 8, 1)
         )
         self.head = nn.Conv2d(self.CHANNELS, 2 * line_net.OUTPUTS, 1)
 
@@ -110,4 +113,6 @@ def export(net: RegionNet | LineNet, path: Path) -> None:
     free = {0: "batch", 3: "width"} if isinstance(net, LineNet) else {0: "batch"}
     with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
         # The newer exporter writes the paths of our source files into the model.
-        torch.onnx.export(net.eval(), (example,), path, input_names=["input"], dynamic_axes={"input": free}, dynamo=False)
+        torch.onnx.export(
+            net.eval(), (example,), path, input_names=["input"], dynamic_axes={"input": free}, dynamo=False
+        )

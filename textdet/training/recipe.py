@@ -1,9 +1,8 @@
 """From folders of labelled photos to a model folder."""
 
 import hashlib
-import json
 import shutil
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass
 from functools import partial
@@ -14,8 +13,6 @@ import numpy as np
 import torch
 
 from textdet import models
-from textdet.atomic import atomic_path
-from textdet.crf import CrfWeights
 from textdet.errors import TextdetError
 from textdet.network import Network
 from textdet.training import nets
@@ -47,26 +44,42 @@ def _claim(work: Path, orders: list[Order], recipe: Recipe) -> None:
     for order in orders:
         digest.update(f"{order.seed} {order.partial}".encode())
         if order.photo and order.labels:
-            digest.update(order.photo.read_bytes() + order.labels.quads.tobytes() + order.labels.ignored.tobytes())
+            digest.update(
+                order.photo.read_bytes() + order.labels.quads.tobytes() + order.labels.ignored.tobytes()
+            )
     work.mkdir(parents=True, exist_ok=True)
     stamp = work / "run.txt"
     if not any(work.iterdir()):
         stamp.write_text(digest.hexdigest())
     elif not stamp.exists() or stamp.read_text() != digest.hexdigest():
-        raise TextdetError(f"{work}: holds the work of a run with other photos or settings; delete it to start anew")
+        raise TextdetError(
+            f"{work}: holds the work of a run with other photos or settings; delete it to start anew"
+        )
 
 
-def _make_files(folder: Path, make: Callable[[T, Path], None], inputs: Sequence[T], threads: int, report: Report) -> list[Path]:
+def _make_files(
+    folder: Path, make: Callable[[T, Path], None], inputs: Sequence[T], threads: int, report: Report
+) -> list[Path]:
     """One file for each input, unless an earlier run made it."""
     folder.mkdir(exist_ok=True)
     paths = [folder / f"{number:06}.npz" for number in range(len(inputs))]
     with ThreadPoolExecutor(threads) as pool:
-        for done, _ in enumerate(pool.map(lambda item, path: path.exists() or make(item, path), inputs, paths), 1):
+        for done, _ in enumerate(
+            pool.map(lambda item, path: path.exists() or make(item, path), inputs, paths), 1
+        ):
             report(folder.name, done, len(paths))
     return paths
 
 
-def train(out: Path, photos: Sequence[Path], partial_photos: Sequence[Path], recipe: Recipe, *, threads: int, report: Report) -> None:
+def train(
+    out: Path,
+    photos: Sequence[Path],
+    partial_photos: Sequence[Path],
+    recipe: Recipe,
+    *,
+    threads: int,
+    report: Report,
+) -> None:
     """Train all three models into `out`. Called again after an interruption, it goes on from `out/work`."""
     work = out / "work"
     orders = plan_scenes(photos, partial_photos, recipe.scenes, recipe.seed)
@@ -77,7 +90,9 @@ def train(out: Path, photos: Sequence[Path], partial_photos: Sequence[Path], rec
     scenes = [(file, order.photo is None) for file, order in zip(files, orders, strict=True)]
 
     count = max(len(scenes) // SCENES_PER_SHARD, 1)
-    shards = make_files(work / "patches", lambda k, path: make_shard(scenes[k::count], [recipe.seed, k], path), range(count))
+    shards = make_files(
+        work / "patches", lambda k, path: make_shard(scenes[k::count], [recipe.seed, k], path), range(count)
+    )
 
     def patch_round(number: int) -> tuple[np.ndarray, np.ndarray]:
         shard = load_arrays(shards[number % count])
@@ -85,7 +100,14 @@ def train(out: Path, photos: Sequence[Path], partial_photos: Sequence[Path], rec
         return shard["inputs"][order], shard["targets"][order]
 
     region_file, line_file = work / models.REGION_NET, work / models.LINE_NET
-    fit(nets.RegionNet, patch_round, region_file, rounds=count * recipe.region_epochs, seed=recipe.seed, report=partial(report, "region network"))
+    fit(
+        nets.RegionNet,
+        patch_round,
+        region_file,
+        rounds=count * recipe.region_epochs,
+        seed=recipe.seed,
+        report=partial(report, "region network"),
+    )
     region_net = Network(region_file.read_bytes())
 
     report("CRF", 0, 1)
@@ -94,9 +116,16 @@ def train(out: Path, photos: Sequence[Path], partial_photos: Sequence[Path], rec
 
     make_files(work / "proposals", lambda file, path: save_proposals(file, region_net, crf, path), files)
     strips = partial(strip_round, scenes, work / "proposals", recipe.seed)
-    fit(nets.LineNet, strips, line_file, rounds=recipe.line_rounds, seed=recipe.seed, report=partial(report, "line network"))
+    fit(
+        nets.LineNet,
+        strips,
+        line_file,
+        rounds=recipe.line_rounds,
+        seed=recipe.seed,
+        report=partial(report, "line network"),
+    )
 
     (work / models.MANIFEST).write_text(models.manifest(crf, asdict(recipe)))
-    for name in (models.REGION_NET, models.LINE_NET, models.MANIFEST):
+    for name in reversed(models.FILES):
         (work / name).replace(out / name)
     shutil.rmtree(work)

@@ -1,6 +1,7 @@
 """Examples for the line network: strips round labelled words, and the lines that the earlier stages propose."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from pathlib import Path
 
 import cv2
@@ -19,11 +20,10 @@ from textdet.training.files import load_arrays, save_arrays
 
 WIDTHS = (96, 128, 192, 128)  # rounds take these in turn
 SCENES_PER_ROUND = 400
-WORD_STRIPS, PROPOSED_STRIPS = 9, 6  # at most, from one scene
+WORD_STRIPS, PROPOSED_STRIPS = 8, 8  # at most, from one scene
 SYNTHETIC_WEIGHT = 0.6  # against 1 for a photo
 MIN_GAP, MAX_GAP = 3, 1.5 * TEXT_HEIGHT  # px. Narrower gaps are widened; wider ones are simply not text
 GAP_WEIGHT = 2  # gaps are few columns, and one missed costs two words
-LOOSE_EDGE_WEIGHT = 0.15  # labels of whole lines, and partial ones, leave room above and below
 
 
 def save_proposals(scene_file: Path, net: Network, weights: CrfWeights, path: Path) -> None:
@@ -67,18 +67,24 @@ def strip_targets(scene: Scene, matrix: np.ndarray, width: int) -> np.ndarray:
         shown = (inside > 0) & (np.abs(middle - STRIP_HEIGHT / 2) < 0.6 * TEXT_HEIGHT) & ~ignored
         weights[TEXT, cover(start - 2 * ignored, stop + 2 * ignored) > 0] = 0
         weights[TEXT, shown], weights[GAP, shown] = 1, GAP_WEIGHT
-        weights[TOP, shown] = weights[BOTTOM, shown] = LOOSE_EDGE_WEIGHT if labels.whole_lines or scene.partial else 1
+        weights[TOP, shown] = weights[BOTTOM, shown] = not (
+            labels.whole_lines or scene.partial
+        )  # those are loose
         wanted[TEXT] = np.maximum(wanted[TEXT], inside * shown)
         wanted[TOP, shown] = (middle[shown] - height / 2 - STRIP_HEIGHT / 2) / TEXT_HEIGHT
         wanted[BOTTOM, shown] = wanted[TOP, shown] + height / TEXT_HEIGHT
 
     spans.sort(key=lambda span: span[0])
-    for (_, stop, ignored, *_), (start, _, next_ignored, *_) in zip(spans, spans[1:], strict=False):
+    for (_, stop, ignored, *_), (start, _, next_ignored, *_) in pairwise(spans):
         if -TEXT_HEIGHT / 2 < start - stop < MAX_GAP and not (ignored and next_ignored):
             half = max(start - stop, MIN_GAP) / 2
             gap = cover((start + stop) / 2 - half, (start + stop) / 2 + half)
             wanted[GAP] = np.maximum(wanted[GAP], gap)
-            wanted[TEXT, gap > 0], weights[TEXT, gap > 0], weights[GAP, gap > 0] = 1, not (ignored or next_ignored), GAP_WEIGHT
+            wanted[TEXT, gap > 0], weights[TEXT, gap > 0], weights[GAP, gap > 0] = (
+                1,
+                not (ignored or next_ignored),
+                GAP_WEIGHT,
+            )
     weights[GAP] *= not labels.whole_lines
     return targets.reshape(2 * OUTPUTS, -1)
 
@@ -89,7 +95,9 @@ def _windows(rng: np.random.Generator, lines: Lines, width: int, error: float) -
     noise = rng.normal(size=(5, count)) * [[0.12], [0.17], [0.05], [0.13], [0.08]]
     noise[:3] *= error * rng.choice([0.35, 1, 1.4], count)
     along, down = geometry.axes(lines.angles)
-    slide = rng.uniform(-0.5, 0.5, count) * (np.abs(lines.lengths - lines.heights * (width / TEXT_HEIGHT - 3)) + lines.heights)
+    slide = rng.uniform(-0.5, 0.5, count) * (
+        np.abs(lines.lengths - lines.heights * (width / TEXT_HEIGHT - 3)) + lines.heights
+    )
     centres = lines.centres + along * slide[:, None] + down * (noise[0] * lines.heights)[:, None]
     angles = lines.angles + noise[2] + np.pi * (rng.random(count) < 0.01)
     matrices = strip_matrices(centres, angles, lines.heights * np.exp(noise[1]), np.zeros(count))
@@ -101,38 +109,55 @@ def _windows(rng: np.random.Generator, lines: Lines, width: int, error: float) -
 
 
 def _recolour(rng: np.random.Generator, strips: np.ndarray) -> np.ndarray:
-    """Other hues, another contrast, and now and then a negative."""
+    """Other hues, another contrast, and now and then a negative, some blur or some noise."""
     count = len(strips)
     hue = rng.uniform(0, 2 * np.pi, count) * (rng.random(count) < 0.6)
     contrast, saturation = np.exp(rng.normal(-0.15, 0.3, (2, count)))
     mix = np.zeros((count, 3, 3), np.float32)
     mix[:, 0, 0] = np.minimum(contrast, 1.1) * rng.choice([1, 1, 1, -1], count)
-    mix[:, 1:, 1:] = np.stack(geometry.axes(hue), axis=1) * (saturation * (rng.random(count) > 0.05))[:, None, None]
-    return np.array(
-        [
-            cv2.transform(cv2.merge(list(strip)), np.column_stack([m, 128 - 128 * m.sum(axis=1)]))
-            for strip, m in zip(strips, mix, strict=True)
-        ]
-    ).transpose(0, 3, 1, 2)
+    mix[:, 1:, 1:] = (
+        np.stack(geometry.axes(hue), axis=1) * (saturation * (rng.random(count) > 0.05))[:, None, None]
+    )
+    for strip, m in zip(strips, mix, strict=True):
+        picture = cv2.transform(cv2.merge(list(strip)), np.column_stack([m, 128 - 128 * m.sum(axis=1)]))
+        if rng.random() < 0.15:
+            picture = cv2.GaussianBlur(picture, (0, 0), rng.uniform(0.4, 1))
+        strip[:] = picture.transpose(2, 0, 1)
+        if rng.random() < 0.2:
+            strip[0] = np.clip(
+                strip[0] + rng.normal(0, 0.2 * rng.random() * strip[0].std(), strip[0].shape), 0, 255
+            )
+    return strips
 
 
-def strip_round(scenes: Sequence[tuple[Path, bool]], proposals: Path, seed: int, number: int) -> tuple[np.ndarray, np.ndarray]:
+def strip_round(
+    scenes: Sequence[tuple[Path, bool]], proposals: Path, seed: int, number: int
+) -> tuple[np.ndarray, np.ndarray]:
     """One round's strips and targets, from scenes each given as its file and whether it is synthetic."""
     rng = np.random.default_rng([seed, number])
     width = WIDTHS[number % len(WIDTHS)]
     odds = np.array([SYNTHETIC_WEIGHT if is_synthetic else 1 for _, is_synthetic in scenes])
     strips, targets = [], []
-    for index in rng.choice(len(scenes), min(SCENES_PER_ROUND, len(scenes)), replace=False, p=odds / odds.sum()):
+    for index in rng.choice(
+        len(scenes), min(SCENES_PER_ROUND, len(scenes)), replace=False, p=odds / odds.sum()
+    ):
         file, is_synthetic = scenes[index]
         scene = load_scene(file)
         quads = scene.labels.quads[~scene.labels.ignored]
         quads = rng.permutation(np.tile(quads, (3, 1, 1)))[:WORD_STRIPS]
         angles = reading_angles(geometry.angles(quads))
-        words = Lines(quads.mean(axis=1), angles, geometry.heights(quads), geometry.lengths(quads), np.ones(len(quads)))
+        words = Lines(
+            quads.mean(axis=1), angles, geometry.heights(quads), geometry.lengths(quads), np.ones(len(quads))
+        )
         proposed = Lines(**load_arrays(proposals / file.name))
-        proposed = proposed[rng.permutation(len(proposed))[: PROPOSED_STRIPS // (2 if is_synthetic else 1)]]
+        proposed = proposed[
+            np.argsort(rng.exponential(1 / proposed.scores))[: PROPOSED_STRIPS // (2 if is_synthetic else 1)]
+        ]
         pyramid = Pyramid(scene.planes)
-        for matrix in [*_windows(rng, words[words.heights > 1], width, 1), *_windows(rng, proposed, width, 0.3)]:
+        for matrix in [
+            *_windows(rng, words[words.heights > 1], width, 1),
+            *_windows(rng, proposed, width, 0.3),
+        ]:
             target = strip_targets(scene, matrix, width)
             if target[OUTPUTS + TEXT].any():
                 strips.append(cut_strip(pyramid, matrix, width))

@@ -1,0 +1,35 @@
+"""Times for frames whose timestamps may be missing, stuck or reset."""
+
+from fractions import Fraction
+
+DEFAULT_RATE = Fraction(25)  # what FFmpeg's own tools assume
+MAX_RATE = 500  # a header that claims more is giving its clock's rate, not the frames'
+RESET_SECONDS = 1  # a longer step back is a new clock, as where two recordings were joined
+
+
+def plausible_rate(*rates: Fraction | None) -> Fraction:
+    return next((rate for rate in rates if rate and 0 < rate < MAX_RATE), DEFAULT_RATE)
+
+
+class Clock:
+    """Gives strictly rising times, in seconds from the start of the file."""
+
+    def __init__(self, origin: Fraction, rate: Fraction) -> None:
+        self.origin = origin  # the timestamp of time 0
+        self.step = 1 / rate  # between the last two frames
+        self._last: Fraction | None = None
+
+    def time(self, stamp: Fraction | None) -> Fraction:
+        given = None if stamp is None else stamp - self.origin
+        if self._last is None:
+            time = max(given or Fraction(0), Fraction(0))
+        elif given is not None and given > self._last:
+            time, self.step = given, given - self._last
+        elif given is not None and self._last - given < self.step / 4 and given > 0:
+            time = self._last + self.step / 2  # one repeated stamp: leave room for the next frame's
+        else:
+            time = self._last + self.step
+            if given is not None and self._last - given > RESET_SECONDS:
+                self.origin += given - time
+        self._last = time
+        return time

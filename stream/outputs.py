@@ -1,0 +1,61 @@
+"""Checks on where we are about to write, made before any work is done."""
+
+import os
+import sys
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import count
+from pathlib import Path
+from typing import BinaryIO
+
+from textdet.atomic import atomic_path
+from textdet.errors import TextdetError
+
+
+def check_suffix(path: Path, known: Collection[str]) -> None:
+    if path.suffix.lower() not in known:
+        raise TextdetError(f"{path}: the name must end in {' or '.join(known)}")
+
+
+def check_outputs(outputs: Sequence[Path], inputs: Iterable[Path | int], *, force: bool) -> None:
+    """Inputs, given as paths or descriptors, are never replaced; other files only with `force`."""
+    protected = {(status.st_dev, status.st_ino) for status in map(os.stat, inputs)}
+    seen = set()
+    for path in outputs:
+        with named_errors(path):
+            if path.resolve() in seen:
+                raise TextdetError(f"{path}: two outputs would have this name")
+            seen.add(path.resolve())
+            if not path.exists():
+                continue
+            if (path.stat().st_dev, path.stat().st_ino) in protected:
+                raise TextdetError(f"{path}: is an input, and will not be written over")
+            if not path.is_file():
+                raise TextdetError(f"{path}: is not a regular file")
+            if not force:
+                raise TextdetError(f"{path}: already exists; use --force to replace it")
+
+
+def partial_name(path: Path) -> Path:
+    """`NAME.partial.SUFFIX`, with a number if that is taken: an unfinished result replaces nothing."""
+    names = (path.with_suffix(f".partial{f'-{n}' if n > 1 else ''}{path.suffix}") for n in count(1))
+    return next(name for name in names if not os.path.lexists(name))
+
+
+@contextmanager
+def named_errors(path: Path) -> Iterator[None]:
+    """Report a failure to write under the name that the user gave, not that of our scratch file."""
+    try:
+        yield
+    except OSError as error:
+        raise TextdetError(f"{path}: {error.strerror}") from error
+
+
+@contextmanager
+def line_output(path: Path | None) -> Iterator[BinaryIO]:
+    """A file that appears once it is whole, or else standard output."""
+    if path is None:
+        yield sys.stdout.buffer
+        return
+    with named_errors(path), atomic_path(path) as scratch, scratch.open("wb") as file:
+        yield file

@@ -1,0 +1,104 @@
+"""What the commands show: progress and messages on standard error, tables on standard output."""
+
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TypeVar
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+
+from stream.results import Interrupted, Summary
+
+T = TypeVar("T")
+Update = Callable[
+    [str, float, float | None, str], None
+]  # what is being done, how much of how much, and the speed
+
+
+def say(message: object) -> None:
+    """One line. A file's name cannot break it, or send codes to the terminal."""
+    print("".join(c if c.isprintable() else repr(c)[1:-1] for c in str(message)), file=sys.stderr)
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+@contextmanager
+def progress_bar(first: str, *, quiet: bool) -> Iterator[Update]:
+    console = Console(stderr=True)
+    columns = (
+        TextColumn("{task.description}", markup=False),
+        BarColumn(),
+        TaskProgressColumn(),
+        TextColumn("{task.fields[speed]}"),
+        TimeRemainingColumn(compact=True),
+        "left",
+    )
+    with Progress(
+        *columns,
+        console=console,
+        transient=True,
+        refresh_per_second=4,
+        disable=quiet or not console.is_terminal,
+    ) as bar:
+        task, shown = bar.add_task(first, total=None, speed=""), first
+
+        def update(name: str, done: float, total: float | None, speed: str) -> None:
+            nonlocal shown
+            if name != shown:
+                bar.reset(task, completed=int(done))
+                shown = name
+            bar.update(task, description=name, completed=done, total=total, speed=speed)
+
+        yield update
+
+
+def with_progress(items: Iterable[T], total: int, name: str, *, quiet: bool) -> Iterator[T]:
+    """Pass on one item for each image, under a progress bar."""
+    began = time.monotonic()
+    with progress_bar(name, quiet=quiet) as update:
+        for done, item in enumerate(items, start=1):
+            update(name, done, total, f"{done / (time.monotonic() - began):.1f} images/s")
+            yield item
+
+
+def run_video(job: Callable[..., Summary], name: str, *, quiet: bool) -> None:
+    """Call `job(progress=...)` under a progress bar, then sum it up."""
+    began = time.monotonic()
+    try:
+        with progress_bar(f"{name}: starting (the first run compiles)", quiet=quiet) as update:
+            summary = job(
+                progress=lambda s: update(
+                    name,
+                    s.seconds,
+                    s.expected_seconds,
+                    f"{s.frames / (time.monotonic() - began):.0f} frames/s",
+                )
+            )
+    except Interrupted as stop:
+        say(
+            f"textdet: {name}: stopped after {plural(stop.summary.frames, 'frame')} -> {', '.join(map(str, stop.summary.outputs))}"
+        )
+        raise
+    if summary.skipped:
+        spans = ", ".join(f"{start:.2f}-{end:.2f} s" for start, end in summary.skipped[:5])
+        say(
+            f"textdet: {name}: damaged or missing video at {spans}{' and later' * (len(summary.skipped) > 5)}"
+        )
+    if not quiet:
+        took = time.monotonic() - began
+        say(
+            f"{name}: {plural(summary.tracks, 'track')} in {plural(summary.frames, 'frame')} "
+            f"({plural(summary.keyframes, 'keyframe')}), {took:.1f} s, {summary.seconds / took:.1f}x real time"
+            f" -> {', '.join(map(str, summary.outputs))}"
+        )
+
+
+def print_table(rows: Sequence[Sequence[object]]) -> None:
+    cells = [[f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    for row in cells:
+        print("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())

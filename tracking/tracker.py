@@ -1,0 +1,176 @@
+"""Tracking as the frames arrive, with no look ahead."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import count
+
+import numpy as np
+
+from textdet.geometry import areas, heights, intersections, ious, lengths, quads_of_boxes
+from textdet.words import Words
+from tracking.association import clashes, pair_up, quads_of
+from tracking.picture import Picture
+from tracking.results import TrackedWords
+from tracking.track import Identity, Track, follow
+
+MAX_HIDDEN_SECONDS = 1.3
+MAX_UNDETECTED_SECONDS = 1.7  # a word in sight is dropped once the detector has denied it twice and this long
+MAX_VOTES = 3.0
+
+
+@dataclass
+class Changes:
+    """What a keyframe showed about the frames before it."""
+
+    fresh: list[Track] = field(default_factory=list)  # new, found again, or given another box
+    nudged: list[tuple[Track, np.ndarray, float]] = field(
+        default_factory=list
+    )  # how far, and drifting since when
+    ousted: list[Track] = field(default_factory=list)  # their boxes cut the text wrongly
+
+
+class Tracker:
+    """Gives each word one id, and a box on every frame that shows it."""
+
+    def __init__(self) -> None:
+        self.tracks: list[Track] = []
+        self._picture: Picture | None = None
+        self._numbers, self._lines = count(1), count(1)
+
+    def update(
+        self,
+        grey: np.ndarray,
+        time: float,
+        words: Words | None = None,
+        searched: Sequence[float] | None = None,
+    ) -> TrackedWords:
+        """Take the next frame, as (height, width) uint8 at `time` seconds, and return the words to be seen on it.
+
+        `words` is what a detector found on this frame: None if it did not look, empty if it found none.
+        `searched` is the box that it looked in (left, top, right, bottom); by default, the whole frame.
+        """
+        picture = Picture(grey, time)
+        self.step(picture, words, searched)
+        rows = [
+            (t.quad, t.identity.score, t.line, t.identity.number, t.origin) for t in self.tracks if t.visible
+        ]
+        return TrackedWords.of(rows, picture.size)
+
+    def step(self, picture: Picture, words: Words | None, searched: Sequence[float] | None) -> Changes:
+        if self._picture is not None:
+            if picture.time < self._picture.time or picture.size != self._picture.size:
+                raise ValueError("frames must come in order of time, and all be one size")
+            follow(self.tracks, self._picture, picture)
+        self._picture = picture
+        changes = Changes()
+        if words is not None:
+            self._take(picture, words[areas(words.quads) > 0], searched or (0, 0, *picture.size), changes)
+        for track in self.tracks:
+            if track.visible:
+                track.identity.seen_at = picture.time
+            track.identity.over |= picture.time - track.identity.seen_at > MAX_HIDDEN_SECONDS
+        self.tracks = [track for track in self.tracks if not track.identity.over]
+        return changes
+
+    def _take(self, picture: Picture, words: Words, searched: Sequence[float], changes: Changes) -> None:
+        quads = words.quads.astype(float)
+        in_sight = [track for track in self.tracks if track.visible]
+        clash = clashes(quads, quads_of(in_sight))
+        owners = pair_up(self.tracks, picture, quads)
+        for index, track in list(owners.items()):
+            if track.visible or not clash[index].any():
+                self._confirm(track, picture, quads[index], words.scores[index], changes)
+            else:  # a lost track must not come back on top of one in sight
+                del owners[index]
+        paired = set(owners.values())
+        for index in np.argsort(-words.scores, kind="stable").tolist():
+            if index not in owners:
+                rivals = [in_sight[other] for other in np.flatnonzero(clash[index])]
+                if winner := self._contest(
+                    rivals, paired, picture, quads[index], words.scores[index], changes
+                ):
+                    owners[index] = winner
+        self._name_lines(words.lines, owners)
+
+        area = quads_of_boxes(np.array([searched], float))
+        looked_at = intersections(quads_of(in_sight), area)[:, 0] > 0.9 * areas(
+            quads_of(in_sight).clip(0, picture.size)
+        )
+        for track, missed in zip(in_sight, looked_at & ~clash.any(axis=0), strict=True):
+            if missed and track not in paired:
+                track.misses += 1
+                track.identity.misses += 1
+                stale = track.misses > 1 and picture.time - track.detected_at > MAX_UNDETECTED_SECONDS
+                track.identity.over |= stale or (track.misses > 1 and not track.template.has_edges)
+
+    def _confirm(
+        self, track: Track, picture: Picture, quad: np.ndarray, score: float, changes: Changes
+    ) -> None:
+        _credit(track, score)
+        if not track.visible or (track.cut_off and lengths(quad) > 1.05 * lengths(track.quad)):
+            track.rebase(picture, quad)
+            changes.fresh.append(track)
+        else:
+            before, since = track.quad, track.detected_at
+            track.correct(picture, quad)
+            changes.nudged.append((track, track.quad - before, since))
+
+    def _contest(
+        self,
+        rivals: list[Track],
+        paired: set[Track],
+        picture: Picture,
+        quad: np.ndarray,
+        score: float,
+        changes: Changes,
+    ) -> Track | None:
+        """Start a track for an unpaired detection, unless the tracks that it clashes with have more votes.
+
+        So a word neither splits nor merges on one keyframe's say, yet a wrong first box does not last.
+        """
+        rivals = [rival for rival in rivals if rival not in changes.ousted]
+        for rival in rivals:
+            rival.misses = 0
+            longer = lengths(quad) > lengths(rival.quad)
+            if rival not in paired and (longer or not rival.covered(picture)):
+                rival.votes -= MAX_VOTES if longer and rival.cut_off else score
+        if any(rival.votes > 0 for rival in rivals):
+            return None
+        changes.ousted += rivals
+        for rival in rivals:
+            rival.identity.over = True
+        heirs = [rival for rival in rivals if 0.6 < heights(rival.quad) / heights(quad) < 1.6]
+        if heirs:
+            identity = heirs[ious(quads_of(heirs), quad[None]).argmax()].identity
+            identity.over = False
+        else:
+            identity = Identity(next(self._numbers))
+        track = Track(identity, picture, quad, heirs[0].line if heirs else 0)
+        _credit(track, score)
+        self.tracks = (
+            [other for other in self.tracks if other not in rivals] + [track]
+            if rivals
+            else [*self.tracks, track]
+        )
+        changes.fresh.append(track)
+        return track
+
+    def _name_lines(self, lines: np.ndarray, owners: dict[int, Track]) -> None:
+        """A detected line takes the id that most of its tracks had, unless a longer one has taken it."""
+        members: dict[int, list[Track]] = {}
+        for index, track in owners.items():
+            members.setdefault(lines[index], []).append(track)
+        taken = {0}
+        for tracks in sorted(members.values(), key=len, reverse=True):
+            known = Counter(track.line for track in tracks if track.line not in taken)
+            line = known.most_common(1)[0][0] if known else next(self._lines)
+            taken.add(line)
+            for track in tracks:
+                track.line = line
+
+
+def _credit(track: Track, score: float) -> None:
+    track.identity.score_sum += float(score)
+    track.identity.hits += 1
+    track.votes, track.misses = min(track.votes + float(score), MAX_VOTES), 0
