@@ -224,7 +224,7 @@ def train(
     region_epochs: Annotated[int, Option(min=1, help="Passes of the region network over all scenes.")] = 3,
     line_rounds: Annotated[
         int, Option(min=1, help="Rounds of the line network, of about 5,000 strips each.")
-    ] = 450,
+    ] = 340,
     seed: Annotated[int, Option(min=0)] = 0,
     threads: Threads = None,
     force: Force = False,

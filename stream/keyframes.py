@@ -14,10 +14,10 @@ CUT_LEVEL, CUT_JUMP = (
     12,
     3.0,
 )  # a cut changes the mean pixel by this much, and by this many times the frame before
-CHANGED, STEADY, EDGE = 24, 10, 50  # grey values
+CHANGED, STEADY, EDGE = 24, 10, 35  # grey values
 MIN_CHANGED_PIXELS = 6  # about the strokes of one small digit
 TILE = 16
-MIN_NEW_EDGES = 12  # pixels in one tile
+MIN_NEW_EDGES = 8  # pixels in one tile
 
 
 class KeyframeChooser:
@@ -35,7 +35,7 @@ class KeyframeChooser:
         overdue = end - self._key_time > gap + 1e-3
         forced = after_cut or (overdue and self._max_gap is not None)
         # Words that come just before a cut can be found only on its near side.
-        due = overdue or (self._after_cut and time - self._key_time > gap / 2)
+        due = overdue or following is None or (self._after_cut and time - self._key_time > gap / 2)
         if not (forced or due or end - self._glance_time > GLANCE + 1e-3):
             return False
         small = _shrink(grey)
@@ -63,8 +63,8 @@ class KeyframeChooser:
 
         Edges that move are not steady, so neither a pan nor a passer-by asks for a keyframe.
         """
-        around = np.ones((3, 3), np.uint8)
-        edges = cv2.morphologyEx(small, cv2.MORPH_GRADIENT, around) > EDGE
+        across, down = (cv2.morphologyEx(small, cv2.MORPH_GRADIENT, np.ones(shape, np.uint8)) for shape in ((1, 3), (3, 1)))
+        edges = cv2.min(across, down) > EDGE  # corners and curves: a straight edge sliding along itself looks steady
         steady = cv2.absdiff(small, self._glance) < STEADY
         new = _count_in_tiles(edges & changed & steady)
         return bool(((new >= MIN_NEW_EDGES) & (_count_in_tiles(edges & ~steady) < new / 3)).any())

@@ -17,10 +17,10 @@ TEXT_ROWS = 12  # samples over a word's height; one more lies outside each side
 MAX_COLUMNS = 240
 CELL = 6  # columns: about one letter
 MIN_EDGE = 1.0  # grey values a sample. A word with less has nothing to follow
-DAMPING = np.array(
-    [0.01, 0.05, 0.5, 0.01, 0.05, 0.3]
-)  # a word shears and changes height less readily than it moves
-STEPS = 4
+RESHAPE = 0.9  # the likeness from which a box may change shape; what covers part of a word would warp it
+# On the shift, stretch and shear of x, then of y: first for a box that may only move, then for a free one.
+_DAMPING = np.array([np.diag([0.01, 1e3, 1e3, 0.01, 1e3, 1e3]), np.diag([0.01, 0.05, 0.5, 0.01, 0.05, 0.3])])
+STEPS = 5
 SEARCH = 14  # samples each way, when looking for a lost word
 
 
@@ -46,7 +46,7 @@ class Template:
         v, u = np.meshgrid(*(np.linspace(-1, 1, side) for side in self._shape), indexing="ij")
         slopes = np.stack([dx, dx * u, dx * v, dy, dy * u, dy * v]).reshape(6, -1)
         hessian = slopes * weight.ravel() @ slopes.T
-        self._solver = np.linalg.inv(hessian + np.diag(DAMPING) * (np.trace(hessian) / 6 + 1))
+        self._solvers = np.linalg.inv(hessian + _DAMPING * (np.trace(hessian) / 6 + 1))
 
     def _cut(self, picture: Picture, quad: np.ndarray, margin: int) -> tuple[np.ndarray, np.ndarray]:
         values, inside = np.empty((2, self._shape[0] + 2 * margin, self._shape[1] + 2 * margin), np.float32)
@@ -57,7 +57,7 @@ class Template:
         """How like the word the picture is at `quad`, after `steps` that each move the quad to fit better."""
         small = quad / 2**self._octave
         cells = np.empty((self._shape[1] - 2) // CELL)
-        likeness = _align(picture.octave(self._octave), small, self._layers, self._solver, steps, cells)
+        likeness = _align(picture.octave(self._octave), small, self._layers, self._solvers, steps, cells)
         return Match(small * 2**self._octave, likeness, cells)
 
     def align(self, picture: Picture, quad: np.ndarray) -> Match:
@@ -133,7 +133,7 @@ def _correlate(
 
 @njit(nogil=True, cache=True, fastmath=True)
 def _align(
-    image: np.ndarray, quad: np.ndarray, layers: np.ndarray, solver: np.ndarray, steps: int, cells: np.ndarray
+    image: np.ndarray, quad: np.ndarray, layers: np.ndarray, solvers: np.ndarray, steps: int, cells: np.ndarray
 ) -> float:
     """Move `quad` onto the template by inverse-compositional Lucas-Kanade, and return their likeness."""
     _, rows, columns = layers.shape
@@ -162,7 +162,7 @@ def _align(
                     pull[4] + error * dy * u,
                     pull[5] + error * dy * v,
                 )
-        largest = 0.0
+        solver, largest = solvers[int(likeness > RESHAPE)], 0.0
         for a in range(6):
             move[a] = 0
             for b in range(6):

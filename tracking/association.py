@@ -12,7 +12,8 @@ from tracking.track import Track
 SAME_BOX = 0.5  # IoU
 SAME_BOX_UNSEEN = 0.2  # for a word with no edges to follow, whose box is only predicted
 SAME_LOOK = 0.62  # likeness, for a lost word where the detector has found one of its size
-REACH = 3.0  # heights that a lost word may be from where it was expected
+REACH = 8.0  # heights that a lost word may be from where it was expected...
+FAR_LOOK = 0.9  # ...if it looks this alike
 CLASH = 0.4  # two boxes that share this much of the smaller cannot both be words
 
 
@@ -32,7 +33,7 @@ def _recognise(track: Track, picture: Picture, quads: np.ndarray) -> np.ndarray:
     ratios = lengths(quads) / max(lengths(track.quad), 1)
     for index in np.flatnonzero((distances < 1) & (ratios > 0.7) & (ratios < 1.4)):
         match = track.template.search(picture, track.quad + shifts[index])
-        same = match.likeness > SAME_LOOK and (not track.rewritten or track.restores(match))
+        same = match.likeness > SAME_LOOK + (FAR_LOOK - SAME_LOOK) * distances[index] and (not track.rewritten or track.restores(match))
         if same and ious(match.quad[None], quads[index, None])[0, 0] > SAME_BOX:
             suits[index] = SAME_BOX * match.likeness * (1 - distances[index] / 2)
     return suits
@@ -48,3 +49,19 @@ def pair_up(tracks: Sequence[Track], picture: Picture, quads: np.ndarray) -> dic
             row[:] = _recognise(track, picture, quads)
     pairs = zip(*linear_sum_assignment(suits, maximize=True), strict=True)
     return {int(word): tracks[track] for track, word in pairs if suits[track, word] > 0}
+
+
+def undisputed(owners: dict[int, Track], in_sight: Sequence[Track], clash: np.ndarray) -> dict[int, Track]:
+    """The pairs in which neither side clashes with something unpaired, as when a word is split or merged.
+
+    `clash` is (detections, tracks in sight). A lost track may not come back on top of one in sight either.
+    """
+    paired = set(owners.values())
+    spare_tracks = np.array([track not in paired for track in in_sight], bool)
+    spare_words = np.array([index not in owners for index in range(len(clash))], bool)
+    disputed = {in_sight[index] for index in np.flatnonzero(clash[spare_words].any(axis=0))}
+    return {
+        index: track
+        for index, track in owners.items()
+        if track not in disputed and not (clash[index] & (spare_tracks | (not track.visible))).any()
+    }

@@ -27,13 +27,10 @@ class QuadFilter:
         """Put the corners elsewhere without taking that for motion."""
         self._filter.x[0] = quad.ravel()
 
-    def stop(self, quad: np.ndarray) -> None:
+    def coast(self, quad: np.ndarray, velocity: np.ndarray) -> None:
+        """Go on from `quad` with all corners at one velocity: an unseen word that kept shrinking would fold up."""
         self.place(quad)
-        self._filter.x[1] = 0
-
-    def coast(self) -> None:
-        """Keep only the corners' shared velocity: an unseen word that kept turning or shrinking would fold up."""
-        self._filter.x[1] = np.tile(self._filter.x[1].reshape(4, 2).sum(axis=0) / 4, 4)
+        self._filter.x[1].reshape(4, 2)[:] = velocity
 
     def predict(self, seconds: float) -> None:
         noise = ACCELERATION * seconds * np.array([[seconds**2 / 3, seconds / 2], [seconds / 2, 1]])

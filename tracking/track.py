@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from textdet.geometry import heights, lengths, transform
+from textdet.geometry import heights, lengths
 from tracking.appearance import Match, Template
 from tracking.flow import measure_flow
 from tracking.kalman import DETECTION_NOISE, FLOW_NOISE, QuadFilter
@@ -17,6 +17,7 @@ VISIBLE = 0.45  # a word in sight stays so down to this...
 SUDDEN_DROP = 0.3  # ...unless it falls by this much at once, as when another word takes its place
 FOUND_AGAIN = 0.75  # a lost word needs more, since a search will find something a little like it
 WHOLE = 0.85  # below this, part of the word may be covered
+AS_BEFORE = 0.04  # a guess that loses no more than this since the last frame is taken at once
 SETTLED = 0.01  # a box stays exactly put unless moving it gains this much
 LETTER_CHANGE = 0.2  # a drop in one letter alone that means another letter
 
@@ -43,7 +44,7 @@ class Track:
         self.motion = QuadFilter(quad)
         self.votes = 0.0  # for this box, against detections that cut the text another way
         self.misses = 0  # in a row
-        self.still = self.with_camera = True
+        self.still = self.with_scene = True
         self.rebase(picture, quad)
 
     def rebase(self, picture: Picture, quad: np.ndarray) -> None:
@@ -66,52 +67,60 @@ class Track:
         self.match, self.origin = match, "tracked"
         return True
 
-    def move(self, picture: Picture, seconds: float, camera: np.ndarray, shift: np.ndarray) -> None:
-        """Look for the word where the flow, the camera and its own speed say that it went."""
+    def move(self, picture: Picture, seconds: float, layers: np.ndarray, shift: np.ndarray) -> None:
+        """Look for the word where its flow, its layer of the scene and its own speed say that it went."""
         self.motion.predict(seconds)
-        carried = transform(self.quad, camera)
+        coasted = self.motion.quad
         if not self.template.has_edges:
-            self.quad, self.origin = self.motion.quad, "predicted"
+            self.quad, self.origin = coasted, "predicted"
             return
-        expected = carried if self.with_camera else self.motion.quad
-        match = self._find(picture, [self.quad + shift, expected] if self.visible else [expected])
+        options = self.quad @ layers[:, :, :2].transpose(0, 2, 1) + layers[:, None, :, 2]
+        carried = options[np.abs(options - coasted).sum(axis=(1, 2)).argmin()]
+        expected, other = (carried, coasted) if self.with_scene else (coasted, carried)
+        flowed = expected + shift + centre(self.quad - expected)
+        match = self._find(picture, [expected, flowed, other] if self.visible else [expected])
         unmoved = self.template.compare(picture, self.quad)
         still = unmoved.likeness > match.likeness - SETTLED
-        self.rewritten |= (
-            self.visible and self.still and self._letter_changed(unmoved) and not self.restores(match)
-        )
-        match = unmoved if still else match
-        needed = max(VISIBLE, self.match.likeness - SUDDEN_DROP) if self.visible else FOUND_AGAIN
-        centre = match.quad.sum(axis=0) / 4
-        in_frame = 0 <= centre[0] <= picture.size[0] and 0 <= centre[1] <= picture.size[1]
-        found = match.likeness >= needed and in_frame and (not self.rewritten or self.restores(match))
-        if not found:
-            self.motion.coast()
-            self.motion.place(expected)
-        elif still:
-            self.motion.stop(match.quad)
+        if self.visible and self.still and self._letter_changed(unmoved) and not self.restores(match):
+            self.rewritten = True
+        if not self._accepts(match := unmoved if still else match, picture):
+            self.motion.coast(expected, centre(expected - self.quad) / max(seconds, 1e-6))
+            self.quad, self.visible = expected, False
+            return
+        if still:
+            self.motion.coast(match.quad, np.zeros(2))
         elif self.visible:
             self.motion.update(match.quad, FLOW_NOISE)
         else:
             self.motion.place(match.quad)
-        if found:
-            if self.visible and match.likeness > WHOLE:
-                astray = np.abs(carried - match.quad).max()
-                self.with_camera = bool(astray < 0.3 + 0.5 * np.abs(self.quad - match.quad).max())
-            self.match = self._settled = match
-            self.still, self.rewritten = still, False
-        self.quad, self.visible, self.origin = self.motion.quad, found, "tracked"
+        if self.visible and match.likeness > WHOLE:
+            astray, moved = np.abs(carried - match.quad).max(), np.abs(self.quad - match.quad).max()
+            self.with_scene = bool(astray < 1 + moved / 2)
+        self.match = self._settled = match
+        self.quad, self.origin = self.motion.quad, "tracked"
+        self.visible, self.still, self.rewritten = True, still, False
+
+    def _accepts(self, match: Match, picture: Picture) -> bool:
+        needed = max(VISIBLE, self.match.likeness - SUDDEN_DROP) if self.visible else FOUND_AGAIN
+        x, y = centre(match.quad).tolist()
+        in_frame = 0 <= x <= picture.size[0] and 0 <= y <= picture.size[1]
+        return match.likeness >= needed and in_frame and (not self.rewritten or self.restores(match))
 
     def _find(self, picture: Picture, guesses: Sequence[np.ndarray]) -> Match:
-        matches = []
+        """The best match. One far from the first guess must be nearly as good as the last: words repeat."""
+        best, enough = None, max(self.match.likeness - AS_BEFORE, FOUND_AGAIN)
         for guess in guesses:
-            matches.append(self.template.align(picture, guess))
-            if matches[-1].likeness > max(self.match.likeness - 0.1, VISIBLE):
-                return matches[-1]
-        found = self.template.search(picture, guesses[-1])
-        return max(
-            [*matches, found] if found.likeness > FOUND_AGAIN else matches, key=lambda match: match.likeness
-        )
+            match = self.template.align(picture, guess)
+            if match.likeness > enough:
+                return match
+            near = best and np.abs(match.quad - best.quad).max() < heights(self.quad)
+            if not best or match.likeness > max(best.likeness, 0 if near else enough - 2 * AS_BEFORE):
+                best = match
+        assert best
+        if best.likeness > WHOLE:
+            return best
+        found = self.template.search(picture, guesses[0])
+        return found if found.likeness > max(best.likeness + AS_BEFORE, FOUND_AGAIN) else best
 
     def _letter_changed(self, match: Match) -> bool:
         """Whether a letter changed since the last frame while the rest stood still, as on a clock."""
@@ -145,10 +154,14 @@ def touches_edge(quad: np.ndarray, picture: Picture) -> bool:
     return bool(quad.min() < margin or (quad > np.subtract(picture.size, margin)).any())
 
 
+def centre(quad: np.ndarray) -> np.ndarray:
+    return (quad[0] + quad[2]) / 2
+
+
 def follow(tracks: Sequence[Track], before: Picture, after: Picture) -> None:
     """Carry tracks from one picture to the next, or to the one before."""
     moving = [track for track in tracks if not track.stays_put(after)]
     if moving:
         flow = measure_flow(before, after, np.array([track.quad for track in moving]))
         for track, shift in zip(moving, flow.shifts, strict=True):
-            track.move(after, abs(after.time - before.time), flow.camera, shift)
+            track.move(after, abs(after.time - before.time), flow.layers, shift)

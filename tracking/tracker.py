@@ -9,7 +9,7 @@ import numpy as np
 
 from textdet.geometry import areas, heights, intersections, ious, lengths, quads_of_boxes
 from textdet.words import Words
-from tracking.association import clashes, pair_up, quads_of
+from tracking.association import clashes, pair_up, quads_of, undisputed
 from tracking.picture import Picture
 from tracking.results import TrackedWords
 from tracking.track import Identity, Track, follow
@@ -61,7 +61,9 @@ class Tracker:
         if self._picture is not None:
             if picture.time < self._picture.time or picture.size != self._picture.size:
                 raise ValueError("frames must come in order of time, and all be one size")
+            hidden = [track for track in self.tracks if not track.visible]
             follow(self.tracks, self._picture, picture)
+            self._drop_doubles([track for track in hidden if track.visible])
         self._picture = picture
         changes = Changes()
         if words is not None:
@@ -73,36 +75,42 @@ class Tracker:
         self.tracks = [track for track in self.tracks if not track.identity.over]
         return changes
 
+    def _drop_doubles(self, returned: list[Track]) -> None:
+        """A word that came back may have been given a new track meanwhile."""
+        if returned:
+            others = [track for track in self.tracks if track.visible and track not in returned]
+            for track, double in zip(returned, clashes(quads_of(returned), quads_of(others)).any(axis=1), strict=True):
+                if double:
+                    track.visible, track.identity.over = False, True
+                    self.tracks.remove(track)
+
     def _take(self, picture: Picture, words: Words, searched: Sequence[float], changes: Changes) -> None:
         quads = words.quads.astype(float)
         in_sight = [track for track in self.tracks if track.visible]
         clash = clashes(quads, quads_of(in_sight))
-        owners = pair_up(self.tracks, picture, quads)
-        for index, track in list(owners.items()):
-            if track.visible or not clash[index].any():
-                self._confirm(track, picture, quads[index], words.scores[index], changes)
-            else:  # a lost track must not come back on top of one in sight
-                del owners[index]
+        owners = undisputed(pair_up(self.tracks, picture, quads), in_sight, clash)
         paired = set(owners.values())
-        for index in np.argsort(-words.scores, kind="stable").tolist():
-            if index not in owners:
-                rivals = [in_sight[other] for other in np.flatnonzero(clash[index])]
-                if winner := self._contest(
-                    rivals, paired, picture, quads[index], words.scores[index], changes
-                ):
-                    owners[index] = winner
-        self._name_lines(words.lines, owners)
+        for index, track in owners.items():
+            self._confirm(track, picture, quads[index], words.scores[index], changes)
 
+        # The rest vote against the tracks that they clash with. So a word neither splits nor merges on one
+        # keyframe's say, yet a wrong first box does not last.
         area = quads_of_boxes(np.array([searched], float))
-        looked_at = intersections(quads_of(in_sight), area)[:, 0] > 0.9 * areas(
-            quads_of(in_sight).clip(0, picture.size)
-        )
-        for track, missed in zip(in_sight, looked_at & ~clash.any(axis=0), strict=True):
-            if missed and track not in paired:
-                track.misses += 1
-                track.identity.misses += 1
-                stale = track.misses > 1 and picture.time - track.detected_at > MAX_UNDETECTED_SECONDS
-                track.identity.over |= stale or (track.misses > 1 and not track.template.has_edges)
+        visible_parts = quads_of(in_sight).clip(0, picture.size)
+        looked_at = intersections(visible_parts, area)[:, 0] > 0.9 * areas(visible_parts)
+        for track, against, looked in zip(in_sight, clash.T, looked_at, strict=True):
+            if track in paired:
+                continue
+            if against.any():
+                _dispute(track, picture, words[against])
+            elif looked:
+                _miss(track, picture)
+        for index in np.argsort(-lengths(quads), kind="stable").tolist():
+            rivals = [in_sight[other] for other in np.flatnonzero(clash[index])]
+            if index not in owners and all(rival.votes <= 0 for rival in rivals):
+                owners[index] = self._start(picture, quads[index], rivals, changes)
+                _credit(owners[index], words.scores[index])
+        self._name_lines(words.lines, owners)
 
     def _confirm(
         self, track: Track, picture: Picture, quad: np.ndarray, score: float, changes: Changes
@@ -116,43 +124,17 @@ class Tracker:
             track.correct(picture, quad)
             changes.nudged.append((track, track.quad - before, since))
 
-    def _contest(
-        self,
-        rivals: list[Track],
-        paired: set[Track],
-        picture: Picture,
-        quad: np.ndarray,
-        score: float,
-        changes: Changes,
-    ) -> Track | None:
-        """Start a track for an unpaired detection, unless the tracks that it clashes with have more votes.
-
-        So a word neither splits nor merges on one keyframe's say, yet a wrong first box does not last.
-        """
+    def _start(self, picture: Picture, quad: np.ndarray, rivals: list[Track], changes: Changes) -> Track:
+        """A new track. It takes the id of the rival that it overlaps most, if that was text of its size."""
         rivals = [rival for rival in rivals if rival not in changes.ousted]
-        for rival in rivals:
-            rival.misses = 0
-            longer = lengths(quad) > lengths(rival.quad)
-            if rival not in paired and (longer or not rival.covered(picture)):
-                rival.votes -= MAX_VOTES if longer and rival.cut_off else score
-        if any(rival.votes > 0 for rival in rivals):
-            return None
-        changes.ousted += rivals
-        for rival in rivals:
-            rival.identity.over = True
         heirs = [rival for rival in rivals if 0.6 < heights(rival.quad) / heights(quad) < 1.6]
-        if heirs:
-            identity = heirs[ious(quads_of(heirs), quad[None]).argmax()].identity
-            identity.over = False
-        else:
-            identity = Identity(next(self._numbers))
-        track = Track(identity, picture, quad, heirs[0].line if heirs else 0)
-        _credit(track, score)
-        self.tracks = (
-            [other for other in self.tracks if other not in rivals] + [track]
-            if rivals
-            else [*self.tracks, track]
-        )
+        heir = heirs[ious(quads_of(heirs), quad[None]).argmax()] if heirs else None
+        for rival in rivals:
+            rival.identity.over = rival is not heir
+            self.tracks.remove(rival)
+        track = Track(heir.identity, picture, quad, heir.line) if heir else Track(Identity(next(self._numbers)), picture, quad)
+        self.tracks.append(track)
+        changes.ousted += rivals
         changes.fresh.append(track)
         return track
 
@@ -174,3 +156,17 @@ def _credit(track: Track, score: float) -> None:
     track.identity.score_sum += float(score)
     track.identity.hits += 1
     track.votes, track.misses = min(track.votes + float(score), MAX_VOTES), 0
+
+
+def _dispute(track: Track, picture: Picture, rivals: Words) -> None:
+    longer = lengths(rivals.quads).sum() > lengths(track.quad)
+    if longer or not track.covered(picture):
+        track.votes -= MAX_VOTES if longer and track.cut_off else float(rivals.scores.mean())
+    track.misses = 0
+
+
+def _miss(track: Track, picture: Picture) -> None:
+    track.misses += 1
+    track.identity.misses += 1
+    stale = picture.time - track.detected_at > MAX_UNDETECTED_SECONDS or not track.template.has_edges
+    track.identity.over |= track.misses > 1 and stale

@@ -85,6 +85,7 @@ def train(
     orders = plan_scenes(photos, partial_photos, recipe.scenes, recipe.seed)
     _claim(work, orders, recipe)
     torch.set_num_threads(threads)
+    torch.set_flush_denormal(True)  # or the gradients of easy examples crawl
     make_files = partial(_make_files, threads=threads, report=report)
     files = make_files(work / "scenes", make_scene, orders)
     scenes = [(file, order.photo is None) for file, order in zip(files, orders, strict=True)]
