@@ -64,9 +64,7 @@ def save_tracks(
     **options: Any,
 ) -> Summary:
     """Write a video's track file: by default `NAME.tracks.json`, in the current folder."""
-    return _save(
-        video, None, Path(output or default_name(video, ".tracks.json")), force, progress, Options(**options)
-    )
+    return _save(video, None, Path(output or default_name(video, ".tracks.json")), force, progress, Options(**options))
 
 
 def annotate_video(
@@ -107,9 +105,7 @@ def _save(
             scratch[path] = stack.enter_context(scratch_beside(path))
         pipeline = Pipeline(source, options)
         track_file = stack.enter_context(closing(TrackFile(scratch[tracks], source, pipeline.settings)))
-        video_file = output and stack.enter_context(
-            closing(VideoFile(scratch[output], source, options.start))
-        )
+        video_file = output and stack.enter_context(closing(VideoFile(scratch[output], source, options.start)))
         ends = [end for end in (options.end, source.duration) if end]
         summary = Summary(paths, source.skipped, expected_seconds=min(ends) - options.start if ends else None)
 

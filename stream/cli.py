@@ -84,9 +84,7 @@ def track(
     videos: Annotated[list[str], Argument(help="Video files, or - for standard input.")],
     output: Annotated[
         Path | None,
-        Option(
-            "--output", "-o", help="A .json file, or a folder for NAME.tracks.json (by default, this one)."
-        ),
+        Option("--output", "-o", help="A .json file, or a folder for NAME.tracks.json (by default, this one)."),
     ] = None,
     models: Models = None,
     region: RegionText = None,
@@ -115,12 +113,8 @@ def track(
 @app.command()
 def detect(
     inputs: Annotated[list[Path], Argument(metavar="IMAGE|FOLDER...", readable=False)],
-    output: Annotated[
-        Path | None, Option("--output", "-o", help="A .jsonl file; by default, standard output.")
-    ] = None,
-    draw: Annotated[
-        Path | None, Option(metavar="DIR", help="Also save each image here, with its words boxed.")
-    ] = None,
+    output: Annotated[Path | None, Option("--output", "-o", help="A .jsonl file; by default, standard output.")] = None,
+    draw: Annotated[Path | None, Option(metavar="DIR", help="Also save each image here, with its words boxed.")] = None,
     models: Models = None,
     region: RegionText = None,
     min_score: MinScore = None,
@@ -156,10 +150,7 @@ def detect(
         if not counts:
             raise typer.Exit(1)
     if not quiet:
-        say(
-            f"{plural(sum(counts), 'word')} in {plural(len(counts), 'image')}"
-            + (f" -> {output}" if output else "")
-        )
+        say(f"{plural(sum(counts), 'word')} in {plural(len(counts), 'image')}" + (f" -> {output}" if output else ""))
     raise typer.Exit(len(counts) < len(images))
 
 
@@ -222,9 +213,7 @@ def train(
     ] = None,
     scenes: Annotated[int, Option(min=1, help="How many synthetic scenes to add.")] = 6000,
     region_epochs: Annotated[int, Option(min=1, help="Passes of the region network over all scenes.")] = 3,
-    line_rounds: Annotated[
-        int, Option(min=1, help="Rounds of the line network, of about 5,000 strips each.")
-    ] = 340,
+    line_rounds: Annotated[int, Option(min=1, help="Rounds of the line network, of about 5,000 strips each.")] = 340,
     seed: Annotated[int, Option(min=0)] = 0,
     threads: Threads = None,
     force: Force = False,
@@ -238,9 +227,7 @@ def train(
     try:
         from textdet.training import recipe
     except ModuleNotFoundError as error:
-        raise TextdetError(
-            f'training needs {error.name}; in the source folder, run: pip install ".[train]"'
-        ) from error
+        raise TextdetError(f'training needs {error.name}; in the source folder, run: pip install ".[train]"') from error
     check_outputs([output / name for name in FILES], [], force=force)
     with progress_bar("reading labels", quiet=quiet) as update:
         settings = recipe.Recipe(scenes, region_epochs, line_rounds, seed)

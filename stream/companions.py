@@ -24,13 +24,9 @@ class Companions:
         self._copies: dict[int, Stream] = {}
         self._encoders: dict[int, av.AudioStream] = {}
         self._last_dts: dict[int, int] = {}
-        copyable = SUBTITLES[output.format.name] | (
-            PLAYS_IN_BROWSERS if output.format.name != "mov" else {"aac"}
-        )
+        copyable = SUBTITLES[output.format.name] | (PLAYS_IN_BROWSERS if output.format.name != "mov" else {"aac"})
         for stream in streams:
-            if stream.codec_context is None or (
-                isinstance(stream, av.AudioStream) and not stream.sample_rate
-            ):
+            if stream.codec_context is None or (isinstance(stream, av.AudioStream) and not stream.sample_rate):
                 continue  # no player could decode it either
             made: Stream
             if stream.codec_context.codec.canonical_name in copyable:
@@ -41,9 +37,7 @@ class Companions:
                 made = self._encoders[stream.index] = output.add_stream("aac", rate, layout=layout)
             else:
                 continue
-            made.metadata.update(
-                {key: value for key, value in stream.metadata.items() if key in ("language", "title")}
-            )
+            made.metadata.update({key: value for key, value in stream.metadata.items() if key in ("language", "title")})
 
     def write(self, packets: Iterable[av.Packet], start: float) -> None:
         """Write packets of the source, with its time `start` as the output's 0."""

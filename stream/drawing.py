@@ -24,9 +24,7 @@ def _tag(number: int, height: int, paper: float, ink: float, pixel: int) -> np.n
     mask = np.zeros((round(rise * 1.2), width + 8), np.uint8)
     cv2.putText(mask, str(number), (4, round(rise * 1.05)), cv2.FONT_HERSHEY_SIMPLEX, 2, (255,), 4)
     size = round(mask.shape[1] * height / mask.shape[0] / 2) * 2 // pixel, height // pixel
-    return (paper + (ink - paper) / 255 * cv2.resize(mask, size, interpolation=cv2.INTER_AREA)).astype(
-        np.uint8
-    )
+    return (paper + (ink - paper) / 255 * cv2.resize(mask, size, interpolation=cv2.INTER_AREA)).astype(np.uint8)
 
 
 def draw_words(planes: Sequence[np.ndarray], quads: np.ndarray, ids: np.ndarray, *, yuv: bool) -> None:
@@ -42,9 +40,7 @@ def draw_words(planes: Sequence[np.ndarray], quads: np.ndarray, ids: np.ndarray,
         corners = ((outlines / pixel - 0.5) * 2**_SUBPIXEL_BITS).round().astype(np.int32)
         values = palette[ids % len(palette), channel].tolist()
         for outline, value in zip(corners, values, strict=True):
-            cv2.polylines(
-                plane, [outline], True, (value,), max(thickness // pixel, 1), cv2.LINE_AA, _SUBPIXEL_BITS
-            )
+            cv2.polylines(plane, [outline], True, (value,), max(thickness // pixel, 1), cv2.LINE_AA, _SUBPIXEL_BITS)
         for (x, y), number, height, value in zip(
             outlines[:, 0].tolist(), ids.tolist(), tag_heights.tolist(), values, strict=True
         ):

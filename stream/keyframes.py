@@ -43,7 +43,7 @@ class KeyframeChooser:
         if not chosen:
             changed = cv2.absdiff(small, self._key) > CHANGED
             held = end - time >= 2 * GLANCE  # a screen recording shows a still picture as one long frame
-            chosen = np.count_nonzero(changed) >= MIN_CHANGED_PIXELS and (
+            chosen = cv2.countNonZero(changed.view(np.uint8)) >= MIN_CHANGED_PIXELS and (
                 due or held or self._new_text(small, changed)
             )
         self._glance, self._glance_time = small, time
@@ -63,7 +63,9 @@ class KeyframeChooser:
 
         Edges that move are not steady, so neither a pan nor a passer-by asks for a keyframe.
         """
-        across, down = (cv2.morphologyEx(small, cv2.MORPH_GRADIENT, np.ones(shape, np.uint8)) for shape in ((1, 3), (3, 1)))
+        across, down = (
+            cv2.morphologyEx(small, cv2.MORPH_GRADIENT, np.ones(shape, np.uint8)) for shape in ((1, 3), (3, 1))
+        )
         edges = cv2.min(across, down) > EDGE  # corners and curves: a straight edge sliding along itself looks steady
         steady = cv2.absdiff(small, self._glance) < STEADY
         new = _count_in_tiles(edges & changed & steady)
@@ -73,9 +75,7 @@ class KeyframeChooser:
 def _shrink(grey: np.ndarray) -> np.ndarray:
     factor = 2 ** ((max(grey.shape) - 1) // GLANCE_WIDTH).bit_length()
     rows, columns = (max(side // factor, 1) for side in grey.shape)
-    return cv2.resize(
-        grey[: rows * factor, : columns * factor], (columns, rows), interpolation=cv2.INTER_AREA
-    )
+    return cv2.resize(grey[: rows * factor, : columns * factor], (columns, rows), interpolation=cv2.INTER_AREA)
 
 
 def _count_in_tiles(mask: np.ndarray) -> np.ndarray:

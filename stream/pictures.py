@@ -32,16 +32,14 @@ def planes_of(frame: av.VideoFrame) -> Planes:
     """Views of the planes of a yuv420p frame."""
     return Planes(
         *(
-            np.frombuffer(plane, np.uint8).reshape(-1, plane.line_size)[: plane.height, : plane.width]
+            np.frombuffer(memoryview(plane), np.uint8).reshape(-1, plane.line_size)[: plane.height, : plane.width]
             for plane in frame.planes
         )
     )
 
 
 def full_range(planes: Planes) -> Planes:
-    return Planes(
-        cv2.LUT(planes.y, _FULL_LUMA), cv2.LUT(planes.u, _FULL_CHROMA), cv2.LUT(planes.v, _FULL_CHROMA)
-    )
+    return Planes(cv2.LUT(planes.y, _FULL_LUMA), cv2.LUT(planes.u, _FULL_CHROMA), cv2.LUT(planes.v, _FULL_CHROMA))
 
 
 def frame_of(planes: Planes, colours: Colours, size: tuple[int, int]) -> av.VideoFrame:
@@ -73,9 +71,7 @@ class Display:
         self._backwards = (b < 0, c < 0) if self._transposed else (d < 0, a < 0)  # rows, columns
         self.size = self._unturned[::-1] if self._transposed else self._unturned
         self._is_rgb = first.format.is_rgb or first.format.has_palette
-        matrix_code = (
-            _BT709 if self._is_rgb else _UNSPECIFIED if first.colorspace == _RGB else first.colorspace
-        )
+        matrix_code = _BT709 if self._is_rgb else _UNSPECIFIED if first.colorspace == _RGB else first.colorspace
         self.colours = Colours(matrix_code, first.color_trc, first.color_primaries)
         self._reformatter = VideoReformatter()
 
@@ -105,9 +101,7 @@ class Display:
 
 def deinterlaced(frames: Iterable[av.VideoFrame]) -> Iterator[av.VideoFrame]:
     """One frame for each that comes in, with the same timestamp."""
-    for (interlaced, *_), run in groupby(
-        frames, lambda f: (f.interlaced_frame, f.width, f.height, f.format.name)
-    ):
+    for (interlaced, *_), run in groupby(frames, lambda f: (f.interlaced_frame, f.width, f.height, f.format.name)):
         if not interlaced:
             yield from run
             continue
@@ -122,9 +116,7 @@ def deinterlaced(frames: Iterable[av.VideoFrame]) -> Iterator[av.VideoFrame]:
             range=str(first.color_range),
         )
         ticks = graph.add("settb", str(first.time_base))  # bwdif halves the time base
-        graph.link_nodes(
-            entry, graph.add("bwdif", "mode=send_frame"), ticks, graph.add("buffersink")
-        ).configure()
+        graph.link_nodes(entry, graph.add("bwdif", "mode=send_frame"), ticks, graph.add("buffersink")).configure()
         for frame in chain([first], run, [None]):
             graph.vpush(frame)
             with suppress(av.BlockingIOError, av.EOFError):

@@ -36,9 +36,7 @@ class Pipeline:
         ours = options.detector is None
         self._min_score = options.min_score if options.min_score is not None else MIN_SCORE if ours else 0
         self._detector = (
-            Detector(options.models, min_score=self._min_score)
-            if options.detector is None
-            else options.detector
+            Detector(options.models, min_score=self._min_score) if options.detector is None else options.detector
         )
         self._threads = (options.threads or core_count()) if isinstance(self._detector, Detector) else 1
         self._pixels = source.display.size[0] * source.display.size[1]
@@ -47,9 +45,7 @@ class Pipeline:
     def settings(self) -> dict[str, object]:
         """What a track file says of how it was made."""
         digest = self._detector.models.digest if isinstance(self._detector, Detector) else None
-        given = {
-            name: getattr(self._options, name) for name in ("region", "start", "end", "min_height", "max_gap")
-        }
+        given = {name: getattr(self._options, name) for name in ("region", "start", "end", "min_height", "max_gap")}
         return {
             "method": "default" if digest else "custom",
             "models": digest,
@@ -59,9 +55,7 @@ class Pipeline:
 
     def run(self, sink: Sink | None = None) -> AsyncGenerator[FrameResult, None]:
         """Every frame's result, in order, each after `sink` has had it."""
-        ahead = max(
-            min(AHEAD_FRAMES_PER_THREAD * self._threads, int(AHEAD_PIXELS / self._pixels)), SHORT_QUEUE
-        )
+        ahead = max(min(AHEAD_FRAMES_PER_THREAD * self._threads, int(AHEAD_PIXELS / self._pixels)), SHORT_QUEUE)
         decoded = buffered(in_thread(self._keyframed(), "decode"), SHORT_QUEUE)
         detected = buffered(self._detecting(decoded), ahead)
         tracked = buffered(self._tracking(detected), SHORT_QUEUE)
@@ -104,9 +98,7 @@ class Pipeline:
         def result(settled: Settled) -> tuple[Frame, FrameResult]:
             (frame, is_keyframe), (words, ended) = held.popleft(), settled
             searched = self._region.share * is_keyframe
-            return frame, FrameResult(
-                frame.index, frame.time, is_keyframe, searched, self._region.place(words), ended
-            )
+            return frame, FrameResult(frame.index, frame.time, is_keyframe, searched, self._region.place(words), ended)
 
         async with workers(1, "track") as pool, aclosing(frames):
             async for frame, promise in frames:

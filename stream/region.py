@@ -30,14 +30,8 @@ class Region:
             slice(self._top // 2, (self._bottom + 1) // 2),
             slice(self._left // 2, (self._right + 1) // 2),
         )
-        return Planes(
-            planes.y[self._top : self._bottom, self._left : self._right], planes.u[halves], planes.v[halves]
-        )
+        return Planes(planes.y[self._top : self._bottom, self._left : self._right], planes.u[halves], planes.v[halves])
 
     def place(self, words: W) -> W:
         """Words of the crop, as words of the whole picture."""
-        return (
-            replace(words, quads=np.add(words.quads, (self._left, self._top)))
-            if self._left or self._top
-            else words
-        )
+        return replace(words, quads=np.add(words.quads, (self._left, self._top))) if self._left or self._top else words

@@ -36,9 +36,7 @@ class Source:
     def __init__(self, name: PathName, *, threads: int = 1, with_sound: bool = False) -> None:
         self.name = os.fspath(name)
         self.skipped: list[list[float]] = []
-        url = (
-            "pipe:0" if self.name == STANDARD_INPUT else f"file:{Path(name).absolute()}"
-        )  # a name may hold a colon
+        url = "pipe:0" if self.name == STANDARD_INPUT else f"file:{Path(name).absolute()}"  # a name may hold a colon
         try:
             self._container = av.open(url, options={"max_pixels": str(MAX_PIXELS)}, metadata_errors="replace")
         except av.FFmpegError as error:
@@ -55,8 +53,7 @@ class Source:
         videos = [s for s in container.streams.video if not s.disposition & Disposition.attached_pic]
         if not videos or container.format.name == "tty":  # FFmpeg would play a text file as a terminal
             raise TextdetError(f"{self.name}: has no video stream")
-        best = container.streams.best("video")
-        self._video = video = next((stream for stream in videos if stream is best), videos[0])
+        self._video = video = next((s for s in videos if s.disposition & Disposition.default), videos[0])
         if video.codec_context is None:
             raise TextdetError(f"{self.name}: no decoder for its video")
         self._check_size(video.width, video.height)
@@ -64,13 +61,9 @@ class Source:
 
         self.companions = [*container.streams.audio, *container.streams.subtitles] if with_sound else []
         self.rate = plausible_rate(video.average_rate, video.guessed_rate)
-        self.duration = (
-            container.duration / av.time_base if container.duration and container.duration > 0 else None
-        )
+        self.duration = container.duration / av.time_base if container.duration and container.duration > 0 else None
         base = video.time_base
-        self.time_base = (
-            base if base and base.numerator == 1 and 10_000 <= base.denominator <= 1e6 else FINE_TIME_BASE
-        )
+        self.time_base = base if base and base.numerator == 1 and 10_000 <= base.denominator <= 1e6 else FINE_TIME_BASE
         origin = Fraction(container.start_time or 0, av.time_base)
         self._clock = Clock(origin, self.rate)
         self._packets: list[av.Packet] = []
@@ -86,9 +79,7 @@ class Source:
 
     def _check_size(self, width: int, height: int) -> None:
         if width * height > MAX_PIXELS:
-            raise TextdetError(
-                f"{self.name}: frames of {width}x{height} are over the limit of {MAX_PIXELS:,} pixels"
-            )
+            raise TextdetError(f"{self.name}: frames of {width}x{height} are over the limit of {MAX_PIXELS:,} pixels")
 
     def close(self) -> None:
         self._container.close()
@@ -137,7 +128,7 @@ class Source:
                     max(round((shown_until - time) / self.time_base), 1),
                 )
                 yield frame
-        if self.duration and self.duration > max(self._read_until, shown_until) + MISSING_END:
+        if self.duration and self.duration > max(self._read_until, float(shown_until)) + MISSING_END:
             self._skip(shown_until, self.duration)
         elif self._damaged and self._read_until > shown_until:
             self._skip(shown_until, self._read_until)

@@ -80,9 +80,7 @@ def detect_images(
     return _in_threads(work, len(images), threads)
 
 
-def score_images(
-    detector: Detector, photos: Sequence[tuple[Path, Labels]], threads: int
-) -> Iterator[dict[str, Tally]]:
+def score_images(detector: Detector, photos: Sequence[tuple[Path, Labels]], threads: int) -> Iterator[dict[str, Tally]]:
     """For each photo, its counts by every measure."""
 
     def work(index: int) -> dict[str, Tally]:

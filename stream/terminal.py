@@ -12,9 +12,7 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 from stream.results import Interrupted, Summary
 
 T = TypeVar("T")
-Update = Callable[
-    [str, float, float | None, str], None
-]  # what is being done, how much of how much, and the speed
+Update = Callable[[str, float, float | None, str], None]  # what is being done, how much of how much, and the speed
 
 
 def say(message: object) -> None:
@@ -79,15 +77,12 @@ def run_video(job: Callable[..., Summary], name: str, *, quiet: bool) -> None:
                 )
             )
     except Interrupted as stop:
-        say(
-            f"textdet: {name}: stopped after {plural(stop.summary.frames, 'frame')} -> {', '.join(map(str, stop.summary.outputs))}"
-        )
+        kept = ", ".join(map(str, stop.summary.outputs))
+        say(f"textdet: {name}: stopped after {plural(stop.summary.frames, 'frame')} -> {kept}")
         raise
     if summary.skipped:
         spans = ", ".join(f"{start:.2f}-{end:.2f} s" for start, end in summary.skipped[:5])
-        say(
-            f"textdet: {name}: damaged or missing video at {spans}{' and later' * (len(summary.skipped) > 5)}"
-        )
+        say(f"textdet: {name}: damaged or missing video at {spans}{' and later' * (len(summary.skipped) > 5)}")
     if not quiet:
         took = time.monotonic() - began
         say(

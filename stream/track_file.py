@@ -31,9 +31,7 @@ def word_entries(words: Words) -> list[dict[str, Any]]:
 
 
 def frame_entry(result: FrameResult) -> dict[str, Any]:
-    words = zip(
-        result.words.tracks.tolist(), word_entries(result.words), result.words.origins.tolist(), strict=True
-    )
+    words = zip(result.words.tracks.tolist(), word_entries(result.words), result.words.origins.tolist(), strict=True)
     return {
         "frame": result.frame,
         "time": round(result.time, 6),
@@ -73,9 +71,7 @@ class TrackFile:
             self._close_track(self._open.pop(summary.track))
 
     def _close_track(self, track: TrackSummary) -> None:
-        entry = replace(
-            track, start=round(track.start, 6), end=round(track.end, 6), score=round(track.score, 3)
-        )
+        entry = replace(track, start=round(track.start, 6), end=round(track.end, 6), score=round(track.score, 3))
         self._closed.write((b",\n" if self._closed.tell() else b"\n") + orjson.dumps(entry))
 
     def finish(self, *, complete: bool, skipped: list[list[float]]) -> None:

@@ -11,18 +11,14 @@ from tracking.evaluation import FrameWords
 
 def _words_by_frame(path: Path) -> dict[int, FrameWords]:
     try:
-        frames = {
-            frame["frame"]: frame["words"] for frame in orjson.loads(path.read_text("utf-8-sig"))["frames"]
-        }
+        frames = {frame["frame"]: frame["words"] for frame in orjson.loads(path.read_text("utf-8-sig"))["frames"]}
         for words in frames.values():
             for word in words:
                 int(word["track"]), np.array(word["quad"], float).reshape(4, 2)
     except OSError as error:
         raise TextdetError(f"{path}: {error.strerror}") from error
     except (ValueError, KeyError, TypeError) as error:
-        raise TextdetError(
-            f"{path}: not UTF-8 JSON with frames of words that have a track and a quad"
-        ) from error
+        raise TextdetError(f"{path}: not UTF-8 JSON with frames of words that have a track and a quad") from error
     return frames
 
 

@@ -30,9 +30,7 @@ class VideoFile:
             "h264", source.rate.limit_denominator(1001), X264, time_base=source.time_base
         )
         codec = self._stream.codec_context
-        codec.width, codec.height = (
-            side + side % 2 for side in source.display.size
-        )  # 4:2:0 has no odd sizes
+        codec.width, codec.height = (side + side % 2 for side in source.display.size)  # 4:2:0 has no odd sizes
         codec.pix_fmt, codec.time_base, codec.color_range = "yuv420p", source.time_base, ColorRange.MPEG
         codec.colorspace, codec.color_trc, codec.color_primaries = vars(self._colours).values()
         codec.thread_type, codec.thread_count = "FRAME", ENCODER_THREADS

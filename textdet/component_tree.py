@@ -68,9 +68,7 @@ def _sort_pairs(pairs: np.ndarray, levels: np.ndarray, inverted: bool, out: np.n
 
 
 @njit(nogil=True, cache=True)
-def _merge(
-    pairs: np.ndarray, links: np.ndarray, parents: np.ndarray, areas: np.ndarray, boxes: np.ndarray
-) -> None:
+def _merge(pairs: np.ndarray, links: np.ndarray, parents: np.ndarray, areas: np.ndarray, boxes: np.ndarray) -> None:
     """Join the two sides of each pair under the higher zone, which takes on the area and box of both."""
     for index in range(len(pairs)):
         a, b = find_root(links, pairs[index, 0]), find_root(links, pairs[index, 1])

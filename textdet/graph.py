@@ -31,9 +31,7 @@ class Graph(Table):
 
     def differences(self) -> np.ndarray:
         """(m, 7), in the order of the fields."""
-        return np.stack(
-            [self.colour, self.shape, self.stroke, self.gap, self.offset, self.height, self.turn], axis=1
-        )
+        return np.stack([self.colour, self.shape, self.stroke, self.gap, self.offset, self.height, self.turn], axis=1)
 
 
 @njit(nogil=True, cache=True)
@@ -55,9 +53,7 @@ def _ink(
                 cover = float(patches[n, 0, i, j])
                 perimeter += abs(cover - patches[n, 0, i - 1, j]) + abs(cover - patches[n, 0, i, j - 1])
                 if cover:
-                    column = min(
-                        max(int(centres[n, 0] + (j + 0.5 - PATCH_WIDTH / 2) * steps[n]), 0), y.shape[1] - 1
-                    )
+                    column = min(max(int(centres[n, 0] + (j + 0.5 - PATCH_WIDTH / 2) * steps[n]), 0), y.shape[1] - 1)
                     area += cover
                     out[n, 0] += cover * y[row, column]
                     out[n, 1] += cover * u[row // 2, column // 2]
@@ -98,8 +94,7 @@ def neighbour_graph(planes: Planes, regions: Regions, patches: np.ndarray, guess
         colour=np.linalg.norm(ink[a, :3] - ink[b, :3], axis=1) / 100,
         shape=log_ratio(regions.sizes[:, 1]),
         stroke=log_ratio(ink[:, 3]),
-        gap=np.maximum(np.abs(dx * cos + dy * sin) - np.hypot(reach[:, 0] * cos, reach[:, 1] * sin), 0)
-        / height,
+        gap=np.maximum(np.abs(dx * cos + dy * sin) - np.hypot(reach[:, 0] * cos, reach[:, 1] * sin), 0) / height,
         offset=np.abs(dy * cos - dx * sin) / height,
         height=log_ratio(guesses.heights),
         turn=np.abs(turn),

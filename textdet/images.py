@@ -38,9 +38,7 @@ def read_image(path: str | PathLike[str]) -> np.ndarray:
     except Image.DecompressionBombError as error:
         raise TextdetError(f"{path}: over the limit of {MAX_PIXELS:,} pixels") from error
     except (OSError, SyntaxError, ValueError) as error:
-        raise TextdetError(
-            f"{path}: {getattr(error, 'strerror', None) or 'not an image that can be read'}"
-        ) from error
+        raise TextdetError(f"{path}: {getattr(error, 'strerror', None) or 'not an image that can be read'}") from error
     if image.mode.startswith("I"):  # 16-bit grey, which Pillow would clip
         image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
     if image.has_transparency_data:  # on white, unless that would hide what is drawn

@@ -34,9 +34,7 @@ class _Reading:
     cut_short: np.ndarray  # (n, 2) whether the word touches the start and the end of its strip
 
 
-def _columns(
-    net: Network, pyramid: Pyramid, matrices: np.ndarray, widths: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
+def _columns(net: Network, pyramid: Pyramid, matrices: np.ndarray, widths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The outputs of all strips end to end, with a blank column round each, and where each strip starts."""
     starts = np.cumsum([1, *(widths // COLUMN + 1)])
     columns = np.full((OUTPUTS, starts[-1]), -20, np.float32)
@@ -52,9 +50,7 @@ def _look(net: Network, pyramid: Pyramid, lines: Lines, text_level: float) -> _R
     steps = lines.heights / TEXT_HEIGHT
     widths = np.ceil((lines.lengths / steps + 2 * MARGIN * TEXT_HEIGHT) / WIDTH_STEP).astype(int) * WIDTH_STEP
     widths = np.minimum(widths, MAX_WIDTH)
-    columns, starts = _columns(
-        net, pyramid, strip_matrices(lines.centres, lines.angles, lines.heights, widths), widths
-    )
+    columns, starts = _columns(net, pyramid, strip_matrices(lines.centres, lines.angles, lines.heights, widths), widths)
     text = expit(columns[TEXT])
 
     # A word is a run of columns where this is positive. Its ends are where it crosses zero.
@@ -92,9 +88,7 @@ def _next_lines(reading: _Reading) -> Lines:
     words = reading.words
     before, after = reading.cut_short.T * EXTENSION * words.heights
     shift = axes(words.angles)[0] * (after - before)[:, None] / 2
-    return join(
-        replace(words, centres=words.centres + shift, lengths=words.lengths + before + after), reading.line
-    )
+    return join(replace(words, centres=words.centres + shift, lengths=words.lengths + before + after), reading.line)
 
 
 def read_lines(net: Network, pyramid: Pyramid, lines: Lines) -> Words:

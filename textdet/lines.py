@@ -37,17 +37,12 @@ class Lines(Table):
     def quads(self) -> np.ndarray:
         along, down = axes(self.angles)
         along, down = along * self.lengths[:, None] / 2, down * self.heights[:, None] / 2
-        return self.centres[:, None] + np.stack(
-            [-along - down, along - down, along + down, down - along], axis=1
-        )
+        return self.centres[:, None] + np.stack([-along - down, along - down, along + down, down - along], axis=1)
 
 
 def on_one_line(graph: Graph) -> np.ndarray:
     return (
-        (graph.gap < LINK_GAP)
-        & (graph.offset < LINK_OFFSET)
-        & (graph.height < LINK_HEIGHT)
-        & (graph.turn < LINK_TURN)
+        (graph.gap < LINK_GAP) & (graph.offset < LINK_OFFSET) & (graph.height < LINK_HEIGHT) & (graph.turn < LINK_TURN)
     )
 
 

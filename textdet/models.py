@@ -23,10 +23,7 @@ class Models:
 
 
 def manifest(crf: CrfWeights, training: dict[str, object]) -> str:
-    return (
-        json.dumps({"format": FORMAT, "version": VERSION, "crf": asdict(crf), "training": training}, indent=2)
-        + "\n"
-    )
+    return json.dumps({"format": FORMAT, "version": VERSION, "crf": asdict(crf), "training": training}, indent=2) + "\n"
 
 
 def load_models(folder: Path) -> Models:

@@ -95,7 +95,7 @@ def _cut_surroundings(
                 total += value
                 squares += value * value
         mean = total / values.size
-        gain = sign * 40 / (max(squares / values.size - mean * mean, 0) ** 0.5 + CONTRAST_FLOOR)
+        gain = sign * 40 / (np.sqrt(np.abs(squares / values.size - mean * mean)) + CONTRAST_FLOOR)
         for i in range(PATCH_HEIGHT):
             for j in range(PATCH_WIDTH):
                 out[n, 1, i, j] = min(max(128.5 + gain * (values[i, j] - mean), 0), 255)

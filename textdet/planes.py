@@ -38,9 +38,7 @@ class Planes:
     @classmethod
     def from_rgb(cls, image: np.ndarray) -> "Planes":
         if image.dtype != np.uint8 or image.ndim != 3 or image.shape[2] != 3 or not image.size:
-            raise ValueError(
-                f"expected uint8 RGB of shape (height, width, 3), got {image.dtype} {image.shape}"
-            )
+            raise ValueError(f"expected uint8 RGB of shape (height, width, 3), got {image.dtype} {image.shape}")
         _, v, u = cv2.split(cv2.cvtColor(_halve(image), cv2.COLOR_RGB2YCrCb))
         return cls(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), u, v)
 
@@ -49,9 +47,7 @@ class Planes:
             return self
         method = cv2.INTER_CUBIC if width > self.size[0] else cv2.INTER_AREA
         sizes = (width, height), half_size(width, height), half_size(width, height)
-        return Planes(
-            *(cv2.resize(p, s, interpolation=method) for p, s in zip(self.channels, sizes, strict=True))
-        )
+        return Planes(*(cv2.resize(p, s, interpolation=method) for p, s in zip(self.channels, sizes, strict=True)))
 
 
 def half_size(a: int, b: int) -> tuple[int, int]:

@@ -65,16 +65,11 @@ def _holds(boxes: np.ndarray, inner: int, outer: int, share: float) -> bool:
     """Whether the outer box is no wider and no higher than the inner one, give or take a share of its height."""
     width, height = boxes[inner, 2] - boxes[inner, 0], boxes[inner, 3] - boxes[inner, 1]
     slack = 1 + share * height
-    return (
-        boxes[outer, 2] - boxes[outer, 0] <= width + slack
-        and boxes[outer, 3] - boxes[outer, 1] <= height + slack
-    )
+    return boxes[outer, 2] - boxes[outer, 0] <= width + slack and boxes[outer, 3] - boxes[outer, 1] <= height + slack
 
 
 @njit(nogil=True, cache=True)
-def _select_stable(
-    levels: np.ndarray, boxes: np.ndarray, spans: np.ndarray, parents: np.ndarray
-) -> np.ndarray:
+def _select_stable(levels: np.ndarray, boxes: np.ndarray, spans: np.ndarray, parents: np.ndarray) -> np.ndarray:
     """Mark, in each chain of nested nodes with nearly one box, the stable node whose area varies least."""
     count = len(levels)
     chosen = np.zeros(count, np.bool_)
@@ -93,9 +88,7 @@ def _select_stable(
             while parents[above] != above and levels[parents[above]] < levels[node] + STABLE_LEVELS:
                 above = parents[above]
             variation[node] = (spans[above, 1] - spans[above, 0]) / area
-            if _holds(boxes, node, above, STABLE_GROWTH) and (
-                rival < 0 or variation[node] < variation[rival]
-            ):
+            if _holds(boxes, node, above, STABLE_GROWTH) and (rival < 0 or variation[node] < variation[rival]):
                 if rival >= 0:
                     chosen[rival] = False
                 chosen[node], best[node] = True, node

@@ -9,9 +9,7 @@ STRIP_HEIGHT = 32
 TEXT_HEIGHT = 16
 
 
-def strip_matrices(
-    centres: np.ndarray, angles: np.ndarray, heights: np.ndarray, widths: np.ndarray
-) -> np.ndarray:
+def strip_matrices(centres: np.ndarray, angles: np.ndarray, heights: np.ndarray, widths: np.ndarray) -> np.ndarray:
     """(n, 2, 3): for each line, the map from its strip, `widths` pixels wide, to the picture."""
     cos, sin = np.cos(angles) * heights / TEXT_HEIGHT, np.sin(angles) * heights / TEXT_HEIGHT
     x = centres[:, 0] - (cos * widths - sin * STRIP_HEIGHT) / 2

@@ -25,10 +25,7 @@ class Words(Table):
     lines: np.ndarray  # (n,) the words of one line share a number
 
     def __post_init__(self) -> None:
-        if (
-            self.quads.shape[1:] != (4, 2)
-            or not self.scores.shape == self.lines.shape == self.quads.shape[:1]
-        ):
+        if self.quads.shape[1:] != (4, 2) or not self.scores.shape == self.lines.shape == self.quads.shape[:1]:
             raise ValueError("expected quads of shape (n, 4, 2), and scores and lines of shape (n,)")
 
     @classmethod
@@ -57,6 +54,4 @@ class Words(Table):
         row[downwards[1:]] = np.cumsum(
             np.diff(y[downwards]) > np.minimum(height[downwards[1:]], height[downwards[:-1]]) / 2
         )
-        return self[
-            np.lexsort((centres[:, 0] * dx[line] + centres[:, 1] * dy[line], line, x[line], row[line]))
-        ]
+        return self[np.lexsort((centres[:, 0] * dx[line] + centres[:, 1] * dy[line], line, x[line], row[line]))]

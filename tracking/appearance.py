@@ -35,7 +35,7 @@ class Template:
     def __init__(self, picture: Picture, quad: np.ndarray) -> None:
         aspect = float(lengths(quad) / max(heights(quad), 1e-3))
         self._shape = TEXT_ROWS + 2, int(np.clip(round(TEXT_ROWS * aspect), CELL, MAX_COLUMNS)) + 2
-        self._octave = max(int(np.log2(max(heights(quad), 1) / TEXT_ROWS * 1.25)), 0)
+        self._octave = max(int(np.log2(max(float(heights(quad)), 1) / TEXT_ROWS * 1.25)), 0)
         values, inside = self._cut(picture, quad, 0)
         dy, dx = np.gradient(values)
         edge = np.hypot(dx, dy) * inside
@@ -133,7 +133,12 @@ def _correlate(
 
 @njit(nogil=True, cache=True, fastmath=True)
 def _align(
-    image: np.ndarray, quad: np.ndarray, layers: np.ndarray, solvers: np.ndarray, steps: int, cells: np.ndarray
+    image: np.ndarray,
+    quad: np.ndarray,
+    layers: np.ndarray,
+    solvers: np.ndarray,
+    steps: int,
+    cells: np.ndarray,
 ) -> float:
     """Move `quad` onto the template by inverse-compositional Lucas-Kanade, and return their likeness."""
     _, rows, columns = layers.shape

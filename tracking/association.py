@@ -33,7 +33,9 @@ def _recognise(track: Track, picture: Picture, quads: np.ndarray) -> np.ndarray:
     ratios = lengths(quads) / max(lengths(track.quad), 1)
     for index in np.flatnonzero((distances < 1) & (ratios > 0.7) & (ratios < 1.4)):
         match = track.template.search(picture, track.quad + shifts[index])
-        same = match.likeness > SAME_LOOK + (FAR_LOOK - SAME_LOOK) * distances[index] and (not track.rewritten or track.restores(match))
+        same = match.likeness > SAME_LOOK + (FAR_LOOK - SAME_LOOK) * distances[index] and (
+            not track.rewritten or track.restores(match)
+        )
         if same and ious(match.quad[None], quads[index, None])[0, 0] > SAME_BOX:
             suits[index] = SAME_BOX * match.likeness * (1 - distances[index] / 2)
     return suits
@@ -59,7 +61,7 @@ def undisputed(owners: dict[int, Track], in_sight: Sequence[Track], clash: np.nd
     paired = set(owners.values())
     spare_tracks = np.array([track not in paired for track in in_sight], bool)
     spare_words = np.array([index not in owners for index in range(len(clash))], bool)
-    disputed = {in_sight[index] for index in np.flatnonzero(clash[spare_words].any(axis=0))}
+    disputed = {in_sight[index] for index in np.flatnonzero(clash[spare_words].any(axis=0)).tolist()}
     return {
         index: track
         for index, track in owners.items()

@@ -10,9 +10,7 @@ import numpy as np
 from textdet.evaluation import MIN_IOU, outside_ignored
 from textdet.geometry import ious
 
-FrameWords = Sequence[
-    dict[str, Any]
-]  # as in a track file: each has "track" and "quad", and may have "ignore"
+FrameWords = Sequence[dict[str, Any]]  # as in a track file: each has "track" and "quad", and may have "ignore"
 
 
 @dataclass(frozen=True)

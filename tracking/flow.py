@@ -24,7 +24,7 @@ def measure_flow(before: Picture, after: Picture, quads: np.ndarray) -> Flow:
     octave = after.flow_octave
     points = np.concatenate([_GRID * after.size, (_ON_WORD @ quads).reshape(-1, 2)]).astype(np.float32)
     small = points / 2**octave
-    moved, found, _ = cv2.calcOpticalFlowPyrLK(
+    moved, status, _ = cv2.calcOpticalFlowPyrLK(
         before.octave(octave),
         after.octave(octave),
         small,
@@ -33,10 +33,12 @@ def measure_flow(before: Picture, after: Picture, quads: np.ndarray) -> Flow:
         maxLevel=3,
         criteria=_STOP,
     )
-    moved, found = moved * 2**octave, found[:, 0] > 0
-    layers = []
+    moved, found = moved * 2**octave, status[:, 0] > 0
+    layers: list[np.ndarray] = []
     while len(layers) < MAX_LAYERS and found.sum() >= MIN_LAYER_POINTS:
-        layer, fits = cv2.estimateAffinePartial2D(points[found], moved[found], ransacReprojThreshold=2.0**octave, maxIters=60)
+        layer, fits = cv2.estimateAffinePartial2D(
+            points[found], moved[found], ransacReprojThreshold=2.0**octave, maxIters=60
+        )
         if layer is None or fits.sum() < MIN_LAYER_POINTS or not 0.7 < np.hypot(*layer[0, :2]) < 1.4:
             break  # no camera zooms that fast: it is a cut
         layers.append(layer)

@@ -92,11 +92,7 @@ class Hindsight:
             return
         newest = self._held[-1]
         ousted = {track.identity for track in changes.ousted}
-        sources = {
-            Track(t.identity, newest.picture, t.quad, t.line): t
-            for t in changes.fresh
-            if t.template.has_edges
-        }
+        sources = {Track(t.identity, newest.picture, t.quad, t.line): t for t in changes.fresh if t.template.has_edges}
         ghosts = list(sources)
         for later, frame in pairwise(reversed(self._held)):
             follow(ghosts, later.picture, frame.picture)

@@ -25,9 +25,7 @@ class TrackedWords(Words):
     origins: np.ndarray  # (n,) of `Origin`
 
     @classmethod
-    def of(
-        cls, rows: Sequence[tuple[np.ndarray, float, int, int, Origin]], size: tuple[int, int]
-    ) -> "TrackedWords":
+    def of(cls, rows: Sequence[tuple[np.ndarray, float, int, int, Origin]], size: tuple[int, int]) -> "TrackedWords":
         """From rows of the fields, put in reading order and kept within a picture of this width and height."""
         quads, scores, lines, tracks, origins = zip(*rows, strict=True) if rows else [()] * 5
         words = cls(

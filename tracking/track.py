@@ -19,7 +19,7 @@ FOUND_AGAIN = 0.75  # a lost word needs more, since a search will find something
 WHOLE = 0.85  # below this, part of the word may be covered
 AS_BEFORE = 0.04  # a guess that loses no more than this since the last frame is taken at once
 SETTLED = 0.01  # a box stays exactly put unless moving it gains this much
-LETTER_CHANGE = 0.2  # a drop in one letter alone that means another letter
+LETTER_CHANGE = 0.12  # a drop in one letter alone that means another letter
 
 
 @dataclass(eq=False)

@@ -24,9 +24,7 @@ class Changes:
     """What a keyframe showed about the frames before it."""
 
     fresh: list[Track] = field(default_factory=list)  # new, found again, or given another box
-    nudged: list[tuple[Track, np.ndarray, float]] = field(
-        default_factory=list
-    )  # how far, and drifting since when
+    nudged: list[tuple[Track, np.ndarray, float]] = field(default_factory=list)  # how far, and drifting since when
     ousted: list[Track] = field(default_factory=list)  # their boxes cut the text wrongly
 
 
@@ -52,9 +50,7 @@ class Tracker:
         """
         picture = Picture(grey, time)
         self.step(picture, words, searched)
-        rows = [
-            (t.quad, t.identity.score, t.line, t.identity.number, t.origin) for t in self.tracks if t.visible
-        ]
+        rows = [(t.quad, t.identity.score, t.line, t.identity.number, t.origin) for t in self.tracks if t.visible]
         return TrackedWords.of(rows, picture.size)
 
     def step(self, picture: Picture, words: Words | None, searched: Sequence[float] | None) -> Changes:
@@ -79,8 +75,8 @@ class Tracker:
         """A word that came back may have been given a new track meanwhile."""
         if returned:
             others = [track for track in self.tracks if track.visible and track not in returned]
-            for track, double in zip(returned, clashes(quads_of(returned), quads_of(others)).any(axis=1), strict=True):
-                if double:
+            for track, double in zip(returned, clashes(quads_of(returned), quads_of(others)), strict=True):
+                if double.any():
                     track.visible, track.identity.over = False, True
                     self.tracks.remove(track)
 
@@ -112,9 +108,7 @@ class Tracker:
                 _credit(owners[index], words.scores[index])
         self._name_lines(words.lines, owners)
 
-    def _confirm(
-        self, track: Track, picture: Picture, quad: np.ndarray, score: float, changes: Changes
-    ) -> None:
+    def _confirm(self, track: Track, picture: Picture, quad: np.ndarray, score: float, changes: Changes) -> None:
         _credit(track, score)
         if not track.visible or (track.cut_off and lengths(quad) > 1.05 * lengths(track.quad)):
             track.rebase(picture, quad)
@@ -132,7 +126,11 @@ class Tracker:
         for rival in rivals:
             rival.identity.over = rival is not heir
             self.tracks.remove(rival)
-        track = Track(heir.identity, picture, quad, heir.line) if heir else Track(Identity(next(self._numbers)), picture, quad)
+        track = (
+            Track(heir.identity, picture, quad, heir.line)
+            if heir
+            else Track(Identity(next(self._numbers)), picture, quad)
+        )
         self.tracks.append(track)
         changes.ousted += rivals
         changes.fresh.append(track)

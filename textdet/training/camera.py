@@ -19,11 +19,11 @@ def smooth_noise(rng: Random, width: int, height: int, cells: int) -> np.ndarray
 def degrade(rng: Random, image: np.ndarray, *, strength: float = 1) -> np.ndarray:
     """Uneven light, blur, shake, noise and JPEG, each at random. uint8 RGB in and out."""
     height, width = image.shape[:2]
-    picture = image.astype(np.float32)
-    if rng.random() < 0.6:
+    picture: np.ndarray = image.astype(np.float32)
+    if rng.random() < 0.6 * strength:
         light = 1 + rng.uniform(0, 0.25) * smooth_noise(rng, width, height, rng.randint(2, 6))
         picture *= light[..., None] * rng.uniform(0.6, 1.1)
-    if rng.random() < 0.3:
+    if rng.random() < 0.3 * strength:
         glare = smooth_noise(rng, width, height, rng.randint(3, 8)) * 0.3 + rng.uniform(-0.3, 0.2)
         picture += (255 - picture) * np.clip(glare, 0, 0.7)[..., None]
     if rng.random() < 0.75:

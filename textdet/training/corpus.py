@@ -76,9 +76,7 @@ def make_scene(order: Order, path: Path) -> None:
         image = read_image(order.photo)
         size = working_size(image.shape[1], image.shape[0])
         labels = replace(order.labels, quads=order.labels.quads * np.divide(size, image.shape[1::-1]))
-        image = cv2.resize(
-            image, size, interpolation=cv2.INTER_CUBIC if size[1] > len(image) else cv2.INTER_AREA
-        )
+        image = cv2.resize(image, size, interpolation=cv2.INTER_CUBIC if size[1] > len(image) else cv2.INTER_AREA)
         if order.altered:
             image, labels = _alter(rng, image, labels)
     save_arrays(path, **vars(Planes.from_rgb(image)), **vars(labels), partial=order.partial)

@@ -30,9 +30,7 @@ def fit_crf(scenes: Iterable[Path], net: Network) -> CrfWeights:
                 )
             )
             count += len(truth)
-    logits, is_text, ends, differences = (
-        torch.from_numpy(np.concatenate(part)) for part in zip(*rows, strict=True)
-    )
+    logits, is_text, ends, differences = (torch.from_numpy(np.concatenate(part)) for part in zip(*rows, strict=True))
     known, (a, b) = is_text != UNKNOWN, ends.T
 
     values = torch.tensor([1.0, 0.0, -0.5] + [1.0] * differences.shape[1], requires_grad=True)

@@ -14,9 +14,7 @@ from textdet.strips import STRIP_HEIGHT
 Pair = int | tuple[int, int]
 
 
-def _conv(
-    inputs: int, outputs: int, kernel: Pair, stride: Pair, padding: Pair, dilation: Pair = 1
-) -> nn.Module:
+def _conv(inputs: int, outputs: int, kernel: Pair, stride: Pair, padding: Pair, dilation: Pair = 1) -> nn.Module:
     convolution = nn.Conv2d(inputs, outputs, kernel, stride, padding, dilation, bias=False)
     return nn.Sequential(convolution, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
 
@@ -75,8 +73,7 @@ class LineNet(nn.Module):
             _conv(64, self.CHANNELS, (2, 1), 1, 0),
         )
         self.context = nn.ModuleList(
-            _conv(self.CHANNELS, self.CHANNELS, (1, 3), 1, (0, reach), (1, reach))
-            for reach in (1, 2, 4, 8, 1)
+            _conv(self.CHANNELS, self.CHANNELS, (1, 3), 1, (0, reach), (1, reach)) for reach in (1, 2, 4, 8, 1)
         )
         self.head = nn.Conv2d(self.CHANNELS, 2 * line_net.OUTPUTS, 1)
 

@@ -63,9 +63,7 @@ def font_families(language: str) -> list[list[Path]]:
     groups = defaultdict(set)
     for row in listing.splitlines():
         family, file = row.split("\t")
-        if file.lower().endswith((".ttf", ".otf", ".ttc")) and not any(
-            name in family.lower() for name in NOT_LETTERS
-        ):
+        if file.lower().endswith((".ttf", ".otf", ".ttc")) and not any(name in family.lower() for name in NOT_LETTERS):
             words = family.split()
             groups[" ".join(words[: 3 if words[0] == "TeX" else 1])].add(Path(file))
     return [sorted(groups[name]) for name in sorted(groups)]
@@ -93,7 +91,7 @@ def pick_font(rng: Random, script: Script) -> Path:
     family = rng.choices(families, [min(len(files), 8) ** 0.7 for files in families])[0]
     names = [file.name.lower() for file in family]
     weights = [
-        (0.25 if "ital" in name or "obli" in name else 1)
+        (0.35 if "ital" in name or "obli" in name else 1)
         * (0.3 if "thin" in name or "hair" in name else 1)
         * (1.5 if "bold" in name else 1)
         for name in names
@@ -113,6 +111,7 @@ def pick_word(rng: Random, script: Script) -> str:
     word = min(rng.choices(rng.choices(*_word_lists())[0], k=rng.randint(1, 4)), key=len)
     if kind < 0.315:
         return f"www.{word}.com"
-    if kind < 0.34:
-        return word + rng.choice(["'s", "-" + pick_word(rng, script)])
+    if kind < 0.36:
+        other = pick_word(rng, script)
+        return rng.choice([f"{word}'s", f"{word}-{other}", f"{word}{rng.choice('-_./')}{other}", f"({word})"])
     return word + (rng.choice(".,,:!?") if kind > 0.92 else "")

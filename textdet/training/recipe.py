@@ -44,17 +44,13 @@ def _claim(work: Path, orders: list[Order], recipe: Recipe) -> None:
     for order in orders:
         digest.update(f"{order.seed} {order.partial}".encode())
         if order.photo and order.labels:
-            digest.update(
-                order.photo.read_bytes() + order.labels.quads.tobytes() + order.labels.ignored.tobytes()
-            )
+            digest.update(order.photo.read_bytes() + order.labels.quads.tobytes() + order.labels.ignored.tobytes())
     work.mkdir(parents=True, exist_ok=True)
     stamp = work / "run.txt"
     if not any(work.iterdir()):
         stamp.write_text(digest.hexdigest())
     elif not stamp.exists() or stamp.read_text() != digest.hexdigest():
-        raise TextdetError(
-            f"{work}: holds the work of a run with other photos or settings; delete it to start anew"
-        )
+        raise TextdetError(f"{work}: holds the work of a run with other photos or settings; delete it to start anew")
 
 
 def _make_files(
@@ -63,10 +59,10 @@ def _make_files(
     """One file for each input, unless an earlier run made it."""
     folder.mkdir(exist_ok=True)
     paths = [folder / f"{number:06}.npz" for number in range(len(inputs))]
+    missing = [number for number, path in enumerate(paths) if not path.exists()]
     with ThreadPoolExecutor(threads) as pool:
-        for done, _ in enumerate(
-            pool.map(lambda item, path: path.exists() or make(item, path), inputs, paths), 1
-        ):
+        made = pool.map(lambda number: make(inputs[number], paths[number]), missing)
+        for done, _ in enumerate(made, start=len(paths) - len(missing) + 1):
             report(folder.name, done, len(paths))
     return paths
 

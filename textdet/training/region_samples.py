@@ -19,9 +19,7 @@ MAX_POSITIVES, MAX_NEGATIVES = 60, 250  # from one photo
 MAX_SYNTHETIC_NEGATIVES = 50  # their backdrops repeat
 
 _ROWS, _COLUMNS = np.mgrid[:PATCH_HEIGHT, :PATCH_WIDTH].reshape(2, -1)
-_PATCH_POINTS = np.stack([_COLUMNS + 0.5 - PATCH_WIDTH / 2, _ROWS + 0.5 - PATCH_HEIGHT / 2]).astype(
-    np.float32
-)
+_PATCH_POINTS = np.stack([_COLUMNS + 0.5 - PATCH_WIDTH / 2, _ROWS + 0.5 - PATCH_HEIGHT / 2]).astype(np.float32)
 
 
 def _letters(regions: Regions, patches: np.ndarray, labels: Labels, words: np.ndarray) -> np.ndarray:
@@ -56,9 +54,7 @@ def true_guesses(scene: Scene, regions: Regions, patches: np.ndarray) -> Guesses
     quads = labels.quads[inside[rows].argmax(axis=1)]
     down = geometry.axes(geometry.angles(quads))[1]
     truth.logits[rows] = 1
-    truth.centres[rows] += down * ((quads.mean(axis=1) - truth.centres[rows]) * down).sum(
-        axis=1, keepdims=True
-    )
+    truth.centres[rows] += down * ((quads.mean(axis=1) - truth.centres[rows]) * down).sum(axis=1, keepdims=True)
     truth.heights[rows], truth.angles[rows] = geometry.heights(quads), geometry.angles(quads)
     return truth
 

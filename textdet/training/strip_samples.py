@@ -67,9 +67,7 @@ def strip_targets(scene: Scene, matrix: np.ndarray, width: int) -> np.ndarray:
         shown = (inside > 0) & (np.abs(middle - STRIP_HEIGHT / 2) < 0.6 * TEXT_HEIGHT) & ~ignored
         weights[TEXT, cover(start - 2 * ignored, stop + 2 * ignored) > 0] = 0
         weights[TEXT, shown], weights[GAP, shown] = 1, GAP_WEIGHT
-        weights[TOP, shown] = weights[BOTTOM, shown] = not (
-            labels.whole_lines or scene.partial
-        )  # those are loose
+        weights[TOP, shown] = weights[BOTTOM, shown] = not (labels.whole_lines or scene.partial)  # those are loose
         wanted[TEXT] = np.maximum(wanted[TEXT], inside * shown)
         wanted[TOP, shown] = (middle[shown] - height / 2 - STRIP_HEIGHT / 2) / TEXT_HEIGHT
         wanted[BOTTOM, shown] = wanted[TOP, shown] + height / TEXT_HEIGHT
@@ -115,18 +113,14 @@ def _recolour(rng: np.random.Generator, strips: np.ndarray) -> np.ndarray:
     contrast, saturation = np.exp(rng.normal(-0.15, 0.3, (2, count)))
     mix = np.zeros((count, 3, 3), np.float32)
     mix[:, 0, 0] = np.minimum(contrast, 1.1) * rng.choice([1, 1, 1, -1], count)
-    mix[:, 1:, 1:] = (
-        np.stack(geometry.axes(hue), axis=1) * (saturation * (rng.random(count) > 0.05))[:, None, None]
-    )
+    mix[:, 1:, 1:] = np.stack(geometry.axes(hue), axis=1) * (saturation * (rng.random(count) > 0.05))[:, None, None]
     for strip, m in zip(strips, mix, strict=True):
         picture = cv2.transform(cv2.merge(list(strip)), np.column_stack([m, 128 - 128 * m.sum(axis=1)]))
         if rng.random() < 0.15:
             picture = cv2.GaussianBlur(picture, (0, 0), rng.uniform(0.4, 1))
         strip[:] = picture.transpose(2, 0, 1)
         if rng.random() < 0.2:
-            strip[0] = np.clip(
-                strip[0] + rng.normal(0, 0.2 * rng.random() * strip[0].std(), strip[0].shape), 0, 255
-            )
+            strip[0] = np.clip(strip[0] + rng.normal(0, 0.2 * rng.random() * strip[0].std(), strip[0].shape), 0, 255)
     return strips
 
 
@@ -138,17 +132,13 @@ def strip_round(
     width = WIDTHS[number % len(WIDTHS)]
     odds = np.array([SYNTHETIC_WEIGHT if is_synthetic else 1 for _, is_synthetic in scenes])
     strips, targets = [], []
-    for index in rng.choice(
-        len(scenes), min(SCENES_PER_ROUND, len(scenes)), replace=False, p=odds / odds.sum()
-    ):
+    for index in rng.choice(len(scenes), min(SCENES_PER_ROUND, len(scenes)), replace=False, p=odds / odds.sum()):
         file, is_synthetic = scenes[index]
         scene = load_scene(file)
         quads = scene.labels.quads[~scene.labels.ignored]
         quads = rng.permutation(np.tile(quads, (3, 1, 1)))[:WORD_STRIPS]
         angles = reading_angles(geometry.angles(quads))
-        words = Lines(
-            quads.mean(axis=1), angles, geometry.heights(quads), geometry.lengths(quads), np.ones(len(quads))
-        )
+        words = Lines(quads.mean(axis=1), angles, geometry.heights(quads), geometry.lengths(quads), np.ones(len(quads)))
         proposed = Lines(**load_arrays(proposals / file.name))
         proposed = proposed[
             np.argsort(rng.exponential(1 / proposed.scores))[: PROPOSED_STRIPS // (2 if is_synthetic else 1)]

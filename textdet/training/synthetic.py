@@ -62,15 +62,27 @@ def _layers(rng: Random, block: Block, size: int, ground: np.ndarray) -> list[tu
     return [*layers, (ink, colour)]
 
 
-def _pose(rng: Random, outline: np.ndarray, scale: float, is_column: bool) -> np.ndarray:
+def _caption_layers(rng: Random, block: Block, size: int) -> list[tuple[np.ndarray, np.ndarray]]:
+    """Subtitles and watermarks: pale letters straight on the picture, most with a dark outline."""
+    colour = np.array(rng.choice([(255, 255, 255)] * 3 + [(255, 235, 60), pick_colour(rng) / 2 + 127]), np.float32)
+    reach = max(1, round(size * rng.uniform(0.02, 0.1)))
+    outline = cv2.dilate(block.ink, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * reach + 1,) * 2))
+    darkness, opacity = rng.choice([1, 1, 1, 0.6, 0.3]), rng.choice([1, 1, 1, 1, 0.7])
+    return [
+        ((outline * darkness * opacity).astype(np.uint8), colour * 0.03),
+        ((block.ink * opacity).astype(np.uint8), colour),
+    ]
+
+
+def _pose(rng: Random, outline: np.ndarray, scale: float, is_column: bool, level: bool) -> np.ndarray:
     """Where the corners of a block go, around the origin: squeezed, sheared, foreshortened and turned."""
-    kind = rng.random()
+    kind = 0 if level else rng.random()
     points = (outline - outline.mean(axis=0)) * scale * [np.exp(rng.gauss(-0.05, 0.2)), 1]
     angle = np.pi / 2 * is_column
     if kind > 0.35:
         slant = np.clip(rng.gauss(0, 0.12), -0.3, 0.3)
         points[:, 1] *= 1 + slant * np.sign(points[:, 0])
-        points[:, 0] += points[:, 1] * rng.gauss(0, 0.08)
+        points[:, 0] += points[:, 1] * rng.gauss(0, rng.choice([0.08, 0.08, 0.08, 0.35]))
         angle += rng.gauss(0, 0.04)
     if kind > 0.7 and not is_column:
         if kind < 0.84:  # a wall seen from the side: uprights stay upright
@@ -81,13 +93,15 @@ def _pose(rng: Random, outline: np.ndarray, scale: float, is_column: bool) -> np
     return points @ np.array([[cos, sin], [-sin, cos]])
 
 
-def _add_block(rng: Random, image: np.ndarray, size: float, taken: list[np.ndarray]) -> np.ndarray | None:
+def _add_block(
+    rng: Random, image: np.ndarray, size: float, taken: list[np.ndarray], is_caption: bool
+) -> np.ndarray | None:
     """Paint one block where there is room, and return its words' quads."""
     height, width = image.shape[:2]
     drawn_size = int(np.clip(size * 1.3, 12, 72))
     block, is_column = typeset(rng, drawn_size, 0.8 * width * drawn_size / size)
     outline = quads_of_boxes(np.array([0, 0, *block.ink.shape[::-1]], np.float32))
-    posed = _pose(rng, outline, size / drawn_size, is_column)
+    posed = _pose(rng, outline, size / drawn_size, is_column, level=is_caption)
     half = np.minimum(np.abs(posed).max(axis=0) * 0.9, [width / 2, height / 2])
     for _ in range(12):
         centre = [rng.uniform(half[0], width - half[0]), rng.uniform(half[1], height - half[1])]
@@ -101,7 +115,10 @@ def _add_block(rng: Random, image: np.ndarray, size: float, taken: list[np.ndarr
     target = image[top:bottom, left:right]
     # warpPerspective puts pixel centres, not corners, on whole numbers.
     warp = cv2.getPerspectiveTransform(outline - 0.5, (corners - [left, top] - 0.5).astype(np.float32))
-    for mask, colour in _layers(rng, block, drawn_size, target[::2, ::2].reshape(-1, 3)):
+    ground = target[::2, ::2].reshape(-1, 3)
+    for mask, colour in (
+        _caption_layers(rng, block, drawn_size) if is_caption else _layers(rng, block, drawn_size, ground)
+    ):
         alpha = cv2.warpPerspective(mask, warp, (right - left, bottom - top)).astype(np.float32) / 255
         target += alpha[..., None] * (colour - target)
     return cv2.perspectiveTransform(block.quads, cv2.getPerspectiveTransform(outline, corners))
@@ -115,8 +132,11 @@ def synthetic_scene(
     largest = rng.choice([30, 60, 60, 100, 180])
     sizes = sorted((np.exp(rng.uniform(np.log(10), np.log(largest))) for _ in range(9)), reverse=True)
     taken: list[np.ndarray] = []
-    blocks = [_add_block(rng, image, size, taken) for size in sizes]
+    is_video = rng.random() < 0.3  # captions are added after the camera, so they escape most of its faults
+    blocks = [_add_block(rng, image, size, taken, is_video and rng.random() < 0.6) for size in sizes]
     quads = np.concatenate([block for block in blocks if block is not None])
     frame = quads_of_boxes(np.array([[0, 0, width, height]], np.float32))
     cut_off = intersections(quads, frame)[:, 0] < 0.9 * areas(quads)
-    return degrade(rng, image.astype(np.uint8)), Labels(quads, cut_off | (heights(quads) < LEGIBLE_HEIGHT))
+    return degrade(rng, image.astype(np.uint8), strength=0.3 if is_video else 1), Labels(
+        quads, cut_off | (heights(quads) < LEGIBLE_HEIGHT)
+    )

@@ -23,8 +23,8 @@ def _font(path: Path, size: int) -> ImageFont.FreeTypeFont:
     return ImageFont.truetype(path, size)
 
 
-def _word_ink(word: str, font: ImageFont.FreeTypeFont, tracking: float) -> tuple[np.ndarray, int]:
-    """The ink of a word, cropped tight, and how far its top is above the baseline."""
+def _word_ink(word: str, font: ImageFont.FreeTypeFont, tracking: float) -> tuple[np.ndarray, int, int, int]:
+    """A word's ink, cropped tight; its left and its rise from where the pen starts; and how far the pen moves."""
     size = int(font.size)
     pieces = list(word) if tracking else [word]
     starts = np.cumsum([size] + [font.getlength(piece) + tracking for piece in pieces])
@@ -33,7 +33,7 @@ def _word_ink(word: str, font: ImageFont.FreeTypeFont, tracking: float) -> tuple
     for piece, x in zip(pieces, starts, strict=False):
         draw.text((x, 2 * size), piece, 255, font, anchor="ls")
     box = canvas.getbbox() or (0, 0, 0, 0)
-    return np.asarray(canvas.crop(box)), 2 * size - box[1]
+    return np.asarray(canvas.crop(box)), box[0] - size, 2 * size - box[1], int(starts[-1]) - size
 
 
 def _column(rng: Random, script: Script, size: int) -> list[tuple[np.ndarray, int, int]]:
@@ -54,19 +54,21 @@ def _rows(rng: Random, script: Script, size: int, width: float) -> list[tuple[np
     for row in range(rng.choice([1, 1, 1, 2, 2, 3, 4, 6])):
         if row == 0 or rng.random() < 0.3:
             font = _font(pick_font(rng, script), max(8, round(size * (rng.uniform(0.55, 1.3) if row else 1))))
-            case = rng.choice([str.upper, str.upper, str.upper, str.capitalize, str.capitalize, str, str])
+            case = rng.choice([str.upper, str.upper, str.upper, str.capitalize, str.capitalize, *[str.strip] * 3])
             tracking = font.size * rng.choice([0] * 6 + [-0.04, 0.05, 0.1, rng.uniform(0.1, 0.6)])
             tracking *= not script.joined
-            space = font.size * rng.uniform(0.24, 0.55) + 1.8 * max(tracking, 0)
-        words, x = [], 0
-        for _ in range(rng.choice([1, 1, 2, 2, 3, 3, 4, 7]) if script.spaced else rng.choice([1, 1, 2])):
-            ink, rise = _word_ink(case(pick_word(rng, script)), font, tracking)
+            space = max(font.getlength(" "), 0.22 * font.size) * rng.choice([0.85, 1, 1, 1, 1.2, 1.6])
+            space += max(tracking, 0)
+        words: list[tuple[np.ndarray, int, int]] = []
+        x = 0
+        for _ in range(rng.choice([1, 1, 2, 2, 3, 4, 5, 8]) if script.spaced else rng.choice([1, 1, 2])):
+            ink, bearing, rise, advance = _word_ink(case(pick_word(rng, script)), font, tracking)
             if words and x + ink.shape[1] > width:
                 break
             if ink.size:
-                words.append((ink, x, rise))
+                words.append((ink, x + bearing, rise))
                 wide = not script.spaced or rng.random() < 0.06
-                x += ink.shape[1] + round(space * (rng.uniform(2, 4) if wide else rng.uniform(0.9, 1.15)))
+                x += advance + round(space * (rng.uniform(2.5, 5) if wide else rng.uniform(0.95, 1.1)))
         if words:
             baseline += max(rise for _, _, rise in words) + round(leading * font.size)
             placed += [(ink, left - round(align * x), baseline - rise) for ink, left, rise in words]

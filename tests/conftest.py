@@ -1,0 +1,38 @@
+import json
+from pathlib import Path
+
+import pytest
+from clips import sign_frames, write_video
+
+from textdet import Detector
+
+SHARED = Path(__file__).parents[2] / "shared" / "data"
+
+
+@pytest.fixture(scope="session")
+def shared():
+    if not SHARED.is_dir():
+        pytest.skip("needs the data in ../shared")
+    return SHARED
+
+
+@pytest.fixture(scope="session")
+def detector():
+    return Detector()
+
+
+@pytest.fixture(scope="session")
+def clip(tmp_path_factory):
+    """One second of a drifting sign, with a tone."""
+    return write_video(tmp_path_factory.mktemp("clip") / "sign.mp4", sign_frames(), sound="aac")
+
+
+@pytest.fixture
+def in_tmp(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+@pytest.fixture
+def read_json():
+    return lambda path: json.loads(Path(path).read_text())

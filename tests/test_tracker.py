@@ -1,0 +1,177 @@
+import cv2
+import numpy as np
+import pytest
+from clips import texture, words_of, write_text
+from scipy import ndimage
+
+from textdet import Words
+from textdet.geometry import ious, quads_of_boxes, transform
+from tracking import Hindsight, Tracker
+from tracking.appearance import Template
+from tracking.picture import Picture
+
+SIZE = 480, 270
+
+
+def scene(text="Harbour Road", seed=0):
+    image = texture(*SIZE, seed)
+    return image, write_text(image, text, 130, 110) if text else np.empty((0, 4, 2))
+
+
+def filmed(matrix, text="Harbour Road"):
+    image, quads = scene(text)
+    centred = matrix + np.column_stack([np.zeros((2, 2)), (matrix[:, :2].sum(axis=1) - 1) / 2])
+    return cv2.warpAffine(image, centred, SIZE, borderMode=cv2.BORDER_REFLECT), transform(quads, matrix)
+
+
+def shifted(x, y, text="Harbour Road"):
+    return filmed(np.array([[1.0, 0, x], [0, 1, y]]), text)
+
+
+def run_live(frames, every=15):
+    tracker = Tracker()
+    return [
+        tracker.update(grey, n / 30, None if n % every else words_of(quads)) for n, (grey, quads) in enumerate(frames)
+    ]
+
+
+def run_with_hindsight(frames, detect=lambda n, quads: None if n % 15 else words_of(quads), rate=30):
+    """Each frame's words, and each track's first and last frame."""
+    tracker, settled = Hindsight(seconds=1.5, max_frames=100, min_score=0.7), []
+    for n, (grey, quads) in enumerate(frames):
+        settled += tracker.push(n, grey, n / rate, (n + 1) / rate, detect(n, quads))
+    settled += tracker.flush()
+    spans = sorted((track.first_frame, track.last_frame) for _, ended in settled for track in ended)
+    return [words for words, _ in settled], spans
+
+
+MOTIONS = {
+    "pan": lambda n: np.array([[1.0, 0, 4 * n - 80], [0, 1, n]]),
+    "shake": lambda n: np.array([[1.0, 0, 14 * np.sin(n * 0.9)], [0, 1, 9 * np.cos(n * 1.3)]]),
+    "zoom": lambda n: cv2.getRotationMatrix2D((240, 135), 0, 1.015**n),
+    "roll": lambda n: cv2.getRotationMatrix2D((240, 135), n, 1),
+}
+
+
+@pytest.mark.parametrize("motion", MOTIONS)
+def test_boxes_follow_the_camera_from_one_keyframe(motion):
+    frames = [filmed(MOTIONS[motion](n)) for n in range(40)]
+    results = run_live(frames, every=100)
+    for words, (_, quads) in zip(results, frames, strict=True):
+        assert sorted(words.tracks) == [1, 2]
+        assert ious(quads, words.quads).max(axis=1).min() > 0.85
+    assert [results[0].origins[0], results[1].origins[0]] == ["detected", "tracked"]
+
+
+def test_repeated_words_on_a_ticker_keep_their_ids():
+    frames = []
+    for n in range(40):
+        image = texture(*SIZE)
+        image[200:250] = 20
+        frames.append((image, write_text(image, "news news news", 240 - 5 * n, 205)))
+    results = run_live(frames)
+    assert all(words.tracks.tolist() == results[0].tracks.tolist() for words in results)
+    assert np.abs(results[-1].quads - frames[-1][1]).max() < 1.5
+
+
+def test_a_caption_stays_still_over_a_moving_picture_and_a_noisy_detector():
+    rng, frames = np.random.default_rng(0), []
+    for n in range(90):
+        image = np.roll(texture(*SIZE), 3 * n, axis=1)
+        quads = write_text(image, "Harbour Road", 130, 110)
+        frames.append((image, quads + rng.normal(0, 1, (2, 1, 2))))
+    results, spans = run_with_hindsight(frames)
+    assert spans == [(0, 89)] * 2
+    assert np.abs(np.diff([words.quads for words in results], axis=0)).max() < 0.3
+
+
+def test_a_word_keeps_its_id_behind_something_and_has_no_box_there():
+    frames = [shifted(n, 0) for n in range(60)]
+    for grey, _ in frames[18:42]:
+        grey[:, 100:420] = texture(320, SIZE[1], seed=5)
+    frames = [(grey, quads[:0] if 18 <= n < 42 else quads) for n, (grey, quads) in enumerate(frames)]
+    assert [sorted(words.tracks) for words in run_live(frames)] == [[1, 2]] * 18 + [[]] * 24 + [[1, 2]] * 18
+
+
+def test_first_and_last_frames_are_exact_between_keyframes():
+    frames = [scene("")] * 8 + [scene("Harbour Road")] * 13 + [scene("Another sign")] * 16 + [scene("", seed=1)] * 9
+    assert run_with_hindsight(frames)[1] == [(8, 20)] * 2 + [(21, 36)] * 2
+
+
+@pytest.mark.parametrize("second", ["12:45:08", "12:45:01", "12:48:07"])
+def test_one_digit_of_a_clock_makes_a_new_track(second):
+    assert run_with_hindsight([scene("12:45:07")] * 22 + [scene(second)] * 20)[1] == [(0, 21), (22, 41)]
+
+
+def test_a_logo_outlasts_a_cut_and_a_flash():
+    frames = [scene("NEWS24", seed=0)] * 20 + [scene("NEWS24", seed=1)] * 20
+    frames[10] = frames[10][0] // 2 + 127, frames[10][1]
+    results, spans = run_with_hindsight(frames)
+    assert spans == [(0, 39)]
+    assert all(len(words) == 1 for words in results)
+
+
+def test_faint_words_need_more_keyframes_than_one():
+    frames = [scene()] * 50
+
+    def detect(n, quads):
+        return None if n % 15 else words_of(quads if n == 15 else quads[0], score=0.78)
+
+    results, spans = run_with_hindsight(frames, detect)
+    assert spans == [(0, 49)]
+    assert np.allclose(results[20].quads, frames[0][1][:1])
+
+
+def test_one_keyframe_cannot_merge_two_words():
+    def detect(n, quads):
+        merged = quads_of_boxes(np.concatenate([quads.min(axis=(0, 1)), quads.max(axis=(0, 1))]))
+        return None if n % 15 else words_of(merged if n == 30 else quads)
+
+    results, spans = run_with_hindsight([scene()] * 50, detect)
+    assert spans == [(0, 49)] * 2
+    assert len({line for words in results for line in words.lines}) == 1
+
+
+def test_not_looking_is_not_the_same_as_finding_nothing():
+    grey, quads = scene()
+
+    def left_after(words, searched=None):
+        tracker = Tracker()
+        tracker.update(grey, 0, words_of(quads))
+        return len([tracker.update(grey, n / 2, words, searched) for n in range(1, 8)][-1])
+
+    assert left_after(None) == 2
+    assert left_after(Words.empty()) == 0
+    assert left_after(Words.empty(), searched=(0, 0, 265, 270)) == 1
+
+
+def test_with_nothing_to_see_the_filter_coasts():
+    blank, quad = np.zeros(SIZE[::-1], np.uint8), quads_of_boxes(np.array([20.0, 50, 120, 80]))
+    words = run_live([(blank, quad + np.array([3 * n, 0])) for n in range(15)], every=5)[-1]
+    assert (words.tracks.tolist(), words.origins.tolist()) == ([1], ["predicted"])
+    assert np.abs(words.quads[0] - quad - [42, 0]).max() < 2
+
+
+def test_time_may_not_run_backwards():
+    tracker, (grey, _) = Tracker(), scene()
+    tracker.update(grey, 1)
+    with pytest.raises(ValueError, match="order of time"):
+        tracker.update(grey, 0.5)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_likeness_agrees_with_plain_arrays(seed):
+    first, second = (texture(80, 40, seed + k, grain=4).astype(float) for k in (0, 100))
+    second = np.round((first + second) / 2)
+    quad = quads_of_boxes(np.array([10.0, 10, 58, 22]))  # one sample a pixel
+    offset = np.random.default_rng(seed).uniform(-1, 1, 2)
+    match = Template(Picture(first.astype(np.uint8), 0), quad).compare(
+        Picture(second.astype(np.uint8), 0), quad + offset
+    )
+
+    known = np.array(np.gradient(first))[:, 10:22, 10:58]
+    seen = np.array(np.gradient(ndimage.shift(second, -offset[::-1], order=1)))[:, 10:22, 10:58]
+    edge = np.hypot(*known)
+    weight = np.minimum(edge / (1.5 * edge.sum() / (14 * 50)), 1) * np.array([0.5, 1])[:, None, None]
+    both, seen, known = ((weight * a * b).sum() for a, b in [(seen, known), (seen, seen), (known, known)])
+    assert match.likeness == pytest.approx(both / np.sqrt((seen + 0.01 * known) * known), abs=1e-3)
