@@ -12,9 +12,10 @@ from textdet.line_net import read_lines
 from textdet.models import SHIPPED, load_models
 from textdet.overlaps import suppress_overlaps
 from textdet.planes import Planes, Pyramid, working_size
+from textdet.word_net import score_words
 from textdet.words import Words
 
-MIN_SCORE = 0.8  # the best mean F over the dev sets
+MIN_SCORE = 0.5  # the best mean F over the dev sets
 
 
 class Detector:
@@ -42,7 +43,7 @@ class Detector:
         pyramid = Pyramid(planes)
         candidates = find_candidates(planes, pyramid, self.models.region_net)
         lines = propose_lines(candidates, self.models.crf)
-        words = read_lines(self.models.line_net, pyramid, lines)
+        words = score_words(self.models.word_net, read_lines(self.models.line_net, pyramid, lines), candidates)
         words = replace(words, quads=(words.quads * np.divide(given.size, planes.size)).clip(0, given.size))
         words = suppress_overlaps(words[(words.scores >= self.min_score) & (areas(words.quads) > 0)])
         words = words[heights(words.quads) >= self.min_height].in_reading_order()

@@ -27,9 +27,17 @@ MIN_LENGTH = 0.2  # in line heights: about a bare "I"
 FIRST_TEXT, FINAL_TEXT, GAP_LEVEL = 0.35, 0.5, 0.5
 
 
+@dataclass(frozen=True, eq=False)
+class ReadWords(Words):
+    """Words scored by the line network alone, with what else it saw that bears on whether they are right."""
+
+    clues: np.ndarray  # (n, 8): see `_look`
+
+
 @dataclass(frozen=True)
 class _Reading:
     words: Lines
+    clues: np.ndarray
     line: np.ndarray  # (n,) for each word: runs of text are numbered from 0
     cut_short: np.ndarray  # (n, 2) whether the word touches the start and the end of its strip
 
@@ -77,10 +85,20 @@ def _look(net: Network, pyramid: Pyramid, lines: Lines, text_level: float) -> _R
         (ends[:, 1] - ends[:, 0]) * COLUMN * np.hypot(1, slope) * steps[strip],
         mean(text),
     )
+    clues = [
+        mean(columns[TEXT].clip(max=8)) / 4,
+        np.sqrt(1 - mean(text).clip(max=1)),
+        mean(columns[GAP].clip(min=-8)) / 4,
+        np.sqrt(mean(expit(columns[GAP]) ** 2).clip(0) * count),  # near-gaps: it may be two words
+        (columns[GAP, first - 1] + columns[GAP, last]).clip(-8, 8) / 4,
+        np.abs(middle) / 2,  # the rest: how far the word was from filling its strip, level and even
+        4 * np.log(words.heights / lines.heights[strip]),
+        np.sqrt((mean(middles**2) - middle**2).clip(0)),
+    ]
     kept = words.lengths > MIN_LENGTH * lines.heights[strip]
     line = np.unique(np.cumsum(text <= text_level)[first[kept]], return_inverse=True)[1]
     cut_short = np.stack([first - starts[strip] < 3, starts[strip + 1] - last < 4], axis=1)
-    return _Reading(words[kept], line, cut_short[kept])
+    return _Reading(words[kept], np.stack(clues, axis=1)[kept], line, cut_short[kept])
 
 
 def _next_lines(reading: _Reading) -> Lines:
@@ -91,9 +109,9 @@ def _next_lines(reading: _Reading) -> Lines:
     return join(replace(words, centres=words.centres + shift, lengths=words.lengths + before + after), reading.line)
 
 
-def read_lines(net: Network, pyramid: Pyramid, lines: Lines) -> Words:
+def read_lines(net: Network, pyramid: Pyramid, lines: Lines) -> ReadWords:
     """The first look corrects each line and the second gives its words. Text that runs on gets further ones."""
-    found, numbered = [Words.empty()], 0
+    found, numbered = [ReadWords(**vars(Words.empty()), clues=np.empty((0, 8)))], 0
     for look in range(LOOKS):
         if not len(lines):
             break
@@ -104,7 +122,7 @@ def read_lines(net: Network, pyramid: Pyramid, lines: Lines) -> Words:
         again = (np.bincount(reading.line, reading.cut_short.any(axis=1)) > 0) | (look == 0)
         again &= look < LOOKS - 1
         words = replace(reading.words, angles=lines.angles[reading.line])
-        found.append(Words(words.quads, words.scores, reading.line + numbered)[~again[reading.line]])
+        found.append(ReadWords(words.quads, words.scores, reading.line + numbered, reading.clues)[~again[reading.line]])
         numbered += len(lines)
         lines = lines[again]
-    return Words.concatenate(found)
+    return ReadWords.concatenate(found)

@@ -1,4 +1,4 @@
-"""A folder of trained models: the two networks, and a manifest that holds the CRF's weights."""
+"""A folder of trained models: the three networks, and a manifest that holds the CRF's weights."""
 
 import hashlib
 import json
@@ -10,7 +10,7 @@ from textdet.errors import TextdetError
 from textdet.network import Network
 
 SHIPPED = Path(__file__).with_name("weights")
-FILES = MANIFEST, REGION_NET, LINE_NET = "models.json", "region.onnx", "line.onnx"
+FILES = MANIFEST, REGION_NET, LINE_NET, WORD_NET = "models.json", "region.onnx", "line.onnx", "word.onnx"
 FORMAT, VERSION = "textdet-models", 1
 
 
@@ -19,6 +19,7 @@ class Models:
     region_net: Network
     crf: CrfWeights
     line_net: Network
+    word_net: Network
     digest: str  # names these very files, in track files
 
 
@@ -33,7 +34,7 @@ def load_models(folder: Path) -> Models:
         if (described["format"], described["version"]) != (FORMAT, VERSION):
             raise ValueError(f"it holds {described['format']} {described['version']}, not {FORMAT} {VERSION}")
         digest = hashlib.sha256(b"".join(files)).hexdigest()[:12]
-        return Models(Network(files[1]), CrfWeights(**described["crf"]), Network(files[2]), digest)
+        return Models(Network(files[1]), CrfWeights(**described["crf"]), Network(files[2]), Network(files[3]), digest)
     except OSError as error:
         raise TextdetError(f"{error.filename}: {error.strerror}") from error
     except Exception as error:  # onnxruntime's errors share no narrower base

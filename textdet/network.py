@@ -14,6 +14,6 @@ class Network:
         self._session = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
 
     def __call__(self, inputs: np.ndarray, *, batch: int) -> np.ndarray:
-        """Outputs for uint8 `inputs`, worked out `batch` at a time so as to stay in the CPU's cache."""
+        """Outputs for `inputs`, worked out `batch` at a time so as to stay in the CPU's cache."""
         starts = range(0, len(inputs), batch)
         return np.concatenate([self._session.run(None, {"input": inputs[i : i + batch]})[0] for i in starts])

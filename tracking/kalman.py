@@ -3,7 +3,7 @@
 import numpy as np
 from filterpy.kalman import KalmanFilter
 
-ACCELERATION = 3000.0  # px^2 / s^3 of white noise: hand-held shake
+ACCELERATION = 5.9e5  # px^2 / s^3 of white noise: hand-held shake, from benchmarks/fit_motion.py
 FLOW_NOISE = 0.02  # px^2
 DETECTION_NOISE = 2.0
 FIRST_SPEED = 300.0  # px / s

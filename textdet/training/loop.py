@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from textdet.atomic import atomic_path
-from textdet.training.nets import LineNet, RegionNet, export
+from textdet.training.nets import Net, export
 
 LEARNING_RATE = 4e-3
 WEIGHT_DECAY = 0.05
@@ -52,15 +52,16 @@ def _one_ahead(examples: Callable[[int], Examples], rounds: range) -> Iterator[t
 
 
 def fit(
-    kind: type[RegionNet | LineNet],
+    kind: type[Net],
     examples: Callable[[int], Examples],
     path: Path,
     *,
     rounds: int,
+    pause_at: int | None = None,
     seed: int,
     report: Callable[[int, int], None],
 ) -> None:
-    """Train a network and export it to `path`, with its checkpoint beside it.
+    """Train a network and export it to `path`, with its checkpoint beside it. Call again after a pause.
 
     `examples` gives a round's inputs and targets, shuffled. It must depend on the round's number alone:
     then a run that goes on from its checkpoint ends with the same weights as one that never stopped.
@@ -77,7 +78,7 @@ def fit(
         done, states = torch.load(checkpoint, weights_only=True)
         for part, state in zip(parts, states, strict=True):
             part.load_state_dict(state)
-    for number, arrays in _one_ahead(examples, range(done, rounds)):
+    for number, arrays in _one_ahead(examples, range(done, rounds if pause_at is None else pause_at)):
         inputs, targets = map(torch.from_numpy, arrays)
         steps = max(len(inputs) // net.batch, 1)
         for step, (some, wanted) in enumerate(
@@ -85,7 +86,7 @@ def fit(
         ):
             progress = (number + (step + 0.5) / steps) / rounds
             net.zero_grad()
-            net.loss(net(some.contiguous(memory_format=torch.channels_last)), wanted).backward()
+            net.loss(net(some), wanted).backward()
             for optimiser in optimisers:
                 optimiser.param_groups[0]["lr"] = LEARNING_RATE * min(progress / WARM_UP, 1 - progress)
                 optimiser.step()

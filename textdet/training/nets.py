@@ -1,4 +1,4 @@
-"""The two networks and their losses."""
+"""The networks and their losses."""
 
 import warnings
 from pathlib import Path
@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from textdet import line_net, region_net
+from textdet import line_net, region_net, word_net
 from textdet.patches import PATCH_HEIGHT, PATCH_WIDTH
 from textdet.strips import STRIP_HEIGHT
 
@@ -22,7 +22,7 @@ def _conv(inputs: int, outputs: int, kernel: Pair, stride: Pair, padding: Pair, 
 class RegionNet(nn.Module):
     """(n, 2, 24, 40) uint8 patches to (n, 6): see `textdet.region_net`."""
 
-    example_shape = (2, 2, PATCH_HEIGHT, PATCH_WIDTH)
+    example = torch.zeros(2, 2, PATCH_HEIGHT, PATCH_WIDTH, dtype=torch.uint8)
     batch = 256
 
     def __init__(self) -> None:
@@ -41,7 +41,7 @@ class RegionNet(nn.Module):
         )
 
     def forward(self, patches: Tensor) -> Tensor:
-        return self.layers(patches.float() / 64 - 2)
+        return self.layers(patches.contiguous(memory_format=torch.channels_last).float() / 64 - 2)
 
     @staticmethod
     def loss(outputs: Tensor, targets: Tensor) -> Tensor:
@@ -59,7 +59,7 @@ class LineNet(nn.Module):
     It narrows to one step for every four pixels, where depth is cheap, and gives two columns a step.
     """
 
-    example_shape = (2, 3, STRIP_HEIGHT, 96)
+    example = torch.zeros(2, 3, STRIP_HEIGHT, 96, dtype=torch.uint8)
     batch = 48
     CHANNELS = 128
 
@@ -89,7 +89,7 @@ class LineNet(nn.Module):
         return centred / (nearby(centred * centred).sum(1, keepdim=True).sqrt() + 5)
 
     def forward(self, strips: Tensor) -> Tensor:
-        features = self.stem(self._level(strips.float()))
+        features = self.stem(self._level(strips.contiguous(memory_format=torch.channels_last).float()))
         for layer in self.context:
             features = features + layer(features)
         pairs = self.head(features).reshape(strips.shape[0], line_net.OUTPUTS, 2, -1)
@@ -105,11 +105,31 @@ class LineNet(nn.Module):
         return (class_errors[:, classes] + 2 * edge_errors[:, edges]).sum(1).mean()
 
 
-def export(net: RegionNet | LineNet, path: Path) -> None:
-    example = torch.zeros(net.example_shape, dtype=torch.uint8)
+class WordNet(nn.Module):
+    """(n, CLUES) to (n, 1), the logit of a word's score: see `textdet.word_net`."""
+
+    example = torch.zeros(2, word_net.CLUES)
+    batch = 256
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.layers = nn.Sequential(
+            nn.Linear(word_net.CLUES, 24), nn.ReLU(), nn.Linear(24, 16), nn.ReLU(), nn.Linear(16, 1)
+        )
+
+    def forward(self, clues: Tensor) -> Tensor:
+        return self.layers(clues)
+
+    loss = staticmethod(functional.binary_cross_entropy_with_logits)
+
+
+Net = RegionNet | LineNet | WordNet
+
+
+def export(net: Net, path: Path) -> None:
     free = {0: "batch", 3: "width"} if isinstance(net, LineNet) else {0: "batch"}
     with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
         # The newer exporter writes the paths of our source files into the model.
         torch.onnx.export(
-            net.eval(), (example,), path, input_names=["input"], dynamic_axes={"input": free}, dynamo=False
+            net.eval(), (net.example,), path, input_names=["input"], dynamic_axes={"input": free}, dynamo=False
         )

@@ -19,12 +19,15 @@ from textdet.training import nets
 from textdet.training.corpus import Order, make_scene, plan_scenes
 from textdet.training.crf_fit import fit_crf
 from textdet.training.files import load_arrays
-from textdet.training.loop import fit
+from textdet.training.loop import Examples, fit
 from textdet.training.region_samples import make_shard
-from textdet.training.strip_samples import save_proposals, strip_round
+from textdet.training.strip_samples import save_mistakes, save_proposals, strip_round
+from textdet.training.word_samples import save_word_samples
 
 SCENES_PER_SHARD = 200
 CRF_SCENES = 800
+WORD_SCENES, WORD_EPOCHS = 5000, 20
+DRAFT_SHARE = 0.45  # of the line network's rounds come before its mistakes are collected
 
 T = TypeVar("T")
 Report = Callable[[str, int, int], None]  # the stage, the steps done and the steps in all
@@ -76,7 +79,7 @@ def train(
     threads: int,
     report: Report,
 ) -> None:
-    """Train all three models into `out`. Called again after an interruption, it goes on from `out/work`."""
+    """Train all the models into `out`. Called again after an interruption, it goes on from `out/work`."""
     work = out / "work"
     orders = plan_scenes(photos, partial_photos, recipe.scenes, recipe.seed)
     _claim(work, orders, recipe)
@@ -91,15 +94,16 @@ def train(
         work / "patches", lambda k, path: make_shard(scenes[k::count], [recipe.seed, k], path), range(count)
     )
 
-    def patch_round(number: int) -> tuple[np.ndarray, np.ndarray]:
-        shard = load_arrays(shards[number % count])
-        order = np.random.default_rng([recipe.seed, number]).permutation(len(shard["inputs"]))
-        return shard["inputs"][order], shard["targets"][order]
+    def shuffled(files: Sequence[Path], number: int) -> Examples:
+        parts = [load_arrays(file) for file in files]
+        inputs, targets = (np.concatenate([part[name] for part in parts]) for name in ("inputs", "targets"))
+        order = np.random.default_rng([recipe.seed, number]).permutation(len(inputs))
+        return inputs[order], targets[order]
 
     region_file, line_file = work / models.REGION_NET, work / models.LINE_NET
     fit(
         nets.RegionNet,
-        patch_round,
+        lambda number: shuffled([shards[number % count]], number),
         region_file,
         rounds=count * recipe.region_epochs,
         seed=recipe.seed,
@@ -111,15 +115,38 @@ def train(
     crf = fit_crf(files[:: max(len(files) // CRF_SCENES, 1)], region_net)
     report("CRF", 1, 1)
 
-    make_files(work / "proposals", lambda file, path: save_proposals(file, region_net, crf, path), files)
-    strips = partial(strip_round, scenes, work / "proposals", recipe.seed)
+    proposals, mistakes = work / "proposals", work / "mistakes"
+    make_files(proposals, lambda file, path: save_proposals(file, region_net, crf, path), files)
+
+    def fit_lines(mistakes: Path | None, pause_at: int | None) -> Network:
+        strips, shown = partial(strip_round, scenes, proposals, mistakes, recipe.seed), partial(report, "line network")
+        fit(
+            nets.LineNet,
+            strips,
+            line_file,
+            rounds=recipe.line_rounds,
+            pause_at=pause_at,
+            seed=recipe.seed,
+            report=shown,
+        )
+        return Network(line_file.read_bytes())
+
+    draft = fit_lines(None, round(recipe.line_rounds * DRAFT_SHARE))
+    photo_files = [file for file, is_synthetic in scenes if not is_synthetic]
+    make_files(mistakes, lambda file, path: save_mistakes(file, proposals, draft, path), photo_files)
+    line_net = fit_lines(mistakes, None)
+
+    some = files[:: max(len(files) // WORD_SCENES, 1)]
+    samples = make_files(
+        work / "words", lambda file, path: save_word_samples(file, region_net, crf, line_net, path), some
+    )
     fit(
-        nets.LineNet,
-        strips,
-        line_file,
-        rounds=recipe.line_rounds,
+        nets.WordNet,
+        partial(shuffled, samples),
+        work / models.WORD_NET,
+        rounds=WORD_EPOCHS,
         seed=recipe.seed,
-        report=partial(report, "line network"),
+        report=partial(report, "word network"),
     )
 
     (work / models.MANIFEST).write_text(models.manifest(crf, asdict(recipe)))

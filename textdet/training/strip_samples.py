@@ -10,17 +10,19 @@ import numpy as np
 from textdet import geometry
 from textdet.candidates import find_candidates, propose_lines
 from textdet.crf import CrfWeights
-from textdet.line_net import BOTTOM, COLUMN, GAP, OUTPUTS, TEXT, TOP
+from textdet.line_net import BOTTOM, COLUMN, GAP, OUTPUTS, TEXT, TOP, read_lines
 from textdet.lines import Lines, reading_angles
 from textdet.network import Network
 from textdet.planes import Pyramid
 from textdet.strips import STRIP_HEIGHT, TEXT_HEIGHT, cut_strip, strip_matrices
 from textdet.training.corpus import Scene, load_scene
 from textdet.training.files import load_arrays, save_arrays
+from textdet.training.region_samples import UNKNOWN
+from textdet.training.word_samples import mark_words
 
 WIDTHS = (96, 128, 192, 128)  # rounds take these in turn
 SCENES_PER_ROUND = 400
-WORD_STRIPS, PROPOSED_STRIPS = 8, 8  # at most, from one scene
+WORD_STRIPS, PROPOSED_STRIPS, MISTAKEN_STRIPS = 8, 8, 4  # at most, from one scene
 SYNTHETIC_WEIGHT = 0.6  # against 1 for a photo
 MIN_GAP, MAX_GAP = 3, 1.5 * TEXT_HEIGHT  # px. Narrower gaps are widened; wider ones are simply not text
 GAP_WEIGHT = 2  # gaps are few columns, and one missed costs two words
@@ -29,6 +31,19 @@ GAP_WEIGHT = 2  # gaps are few columns, and one missed costs two words
 def save_proposals(scene_file: Path, net: Network, weights: CrfWeights, path: Path) -> None:
     planes = load_scene(scene_file).planes
     save_arrays(path, **vars(propose_lines(find_candidates(planes, Pyramid(planes), net), weights)))
+
+
+def lines_of(quads: np.ndarray, scores: np.ndarray) -> Lines:
+    angles = reading_angles(geometry.angles(quads))
+    return Lines(quads.mean(axis=1), angles, geometry.heights(quads), geometry.lengths(quads), scores)
+
+
+def save_mistakes(scene_file: Path, proposals: Path, net: Network, path: Path) -> None:
+    """Save the words that a half-trained line network finds and that match no label: it trains on them next."""
+    scene = load_scene(scene_file)
+    words = read_lines(net, Pyramid(scene.planes), Lines(**load_arrays(proposals / scene_file.name)))
+    words = words[np.isin(mark_words(scene, words.quads), [1, UNKNOWN], invert=True)]
+    save_arrays(path, **vars(lines_of(words.quads, words.scores)))
 
 
 def strip_targets(scene: Scene, matrix: np.ndarray, width: int) -> np.ndarray:
@@ -124,8 +139,14 @@ def _recolour(rng: np.random.Generator, strips: np.ndarray) -> np.ndarray:
     return strips
 
 
+def _likely(rng: np.random.Generator, path: Path, count: int) -> Lines:
+    """Some of the lines saved in a file, drawn by their scores."""
+    lines = Lines(**load_arrays(path))
+    return lines[np.argsort(rng.exponential(1 / lines.scores))[:count]]
+
+
 def strip_round(
-    scenes: Sequence[tuple[Path, bool]], proposals: Path, seed: int, number: int
+    scenes: Sequence[tuple[Path, bool]], proposals: Path, mistakes: Path | None, seed: int, number: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """One round's strips and targets, from scenes each given as its file and whether it is synthetic."""
     rng = np.random.default_rng([seed, number])
@@ -137,17 +158,12 @@ def strip_round(
         scene = load_scene(file)
         quads = scene.labels.quads[~scene.labels.ignored]
         quads = rng.permutation(np.tile(quads, (3, 1, 1)))[:WORD_STRIPS]
-        angles = reading_angles(geometry.angles(quads))
-        words = Lines(quads.mean(axis=1), angles, geometry.heights(quads), geometry.lengths(quads), np.ones(len(quads)))
-        proposed = Lines(**load_arrays(proposals / file.name))
-        proposed = proposed[
-            np.argsort(rng.exponential(1 / proposed.scores))[: PROPOSED_STRIPS // (2 if is_synthetic else 1)]
-        ]
+        words = lines_of(quads, np.ones(len(quads)))
+        hard = _likely(rng, mistakes / file.name, MISTAKEN_STRIPS) if mistakes and not is_synthetic else Lines.empty()
+        proposed = _likely(rng, proposals / file.name, PROPOSED_STRIPS // (2 if is_synthetic else 1) - len(hard))
+        proposed = Lines.concatenate([hard, proposed])
         pyramid = Pyramid(scene.planes)
-        for matrix in [
-            *_windows(rng, words[words.heights > 1], width, 1),
-            *_windows(rng, proposed, width, 0.3),
-        ]:
+        for matrix in [*_windows(rng, words[words.heights > 1], width, 1), *_windows(rng, proposed, width, 0.3)]:
             target = strip_targets(scene, matrix, width)
             if target[OUTPUTS + TEXT].any():
                 strips.append(cut_strip(pyramid, matrix, width))

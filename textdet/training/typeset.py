@@ -1,5 +1,6 @@
 """A block of random text as an ink mask, with the tight box of each word."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -10,6 +11,8 @@ from PIL import Image, ImageDraw, ImageFont
 
 from textdet.geometry import quads_of_boxes
 from textdet.training.phrases import Script, pick_font, pick_script, pick_word
+
+CASES: list[Callable[[str], str]] = [*[str.upper] * 3, *[str.capitalize] * 2, *[str] * 3]
 
 
 @dataclass(frozen=True)
@@ -54,7 +57,7 @@ def _rows(rng: Random, script: Script, size: int, width: float) -> list[tuple[np
     for row in range(rng.choice([1, 1, 1, 2, 2, 3, 4, 6])):
         if row == 0 or rng.random() < 0.3:
             font = _font(pick_font(rng, script), max(8, round(size * (rng.uniform(0.55, 1.3) if row else 1))))
-            case = rng.choice([str.upper, str.upper, str.upper, str.capitalize, str.capitalize, *[str.strip] * 3])
+            case = rng.choice(CASES)
             tracking = font.size * rng.choice([0] * 6 + [-0.04, 0.05, 0.1, rng.uniform(0.1, 0.6)])
             tracking *= not script.joined
             space = max(font.getlength(" "), 0.22 * font.size) * rng.choice([0.85, 1, 1, 1, 1.2, 1.6])

@@ -1,0 +1,39 @@
+"""Examples for the word network: what the stages before it find, marked against the labels."""
+
+from pathlib import Path
+
+import numpy as np
+
+from textdet.candidates import find_candidates, propose_lines
+from textdet.crf import CrfWeights
+from textdet.evaluation import MIN_IOU, outside_ignored
+from textdet.geometry import areas, intersections, ious
+from textdet.line_net import read_lines
+from textdet.network import Network
+from textdet.planes import Pyramid
+from textdet.training.corpus import Scene, load_scene
+from textdet.training.files import save_arrays
+from textdet.training.region_samples import UNKNOWN
+from textdet.word_net import CLUES, word_clues
+
+ON_TEXT = 0.4  # the mark for a box that lies on text but is not one word: of more use than none
+
+
+def mark_words(scene: Scene, quads: np.ndarray) -> np.ndarray:
+    """For each quad: 1 if it matches a label, `ON_TEXT`, 0, or `UNKNOWN` if the labels cannot say."""
+    labels = scene.labels
+    truths = labels.quads[~labels.ignored]
+    on_text = intersections(truths, quads).sum(axis=0) > 0.6 * areas(quads)
+    marks = np.where((ious(truths, quads) >= MIN_IOU).any(axis=0), 1, ON_TEXT * on_text)
+    known = outside_ignored(quads, labels.quads[labels.ignored | labels.whole_lines], 0.3) & (not scene.partial)
+    return np.where(known, marks, UNKNOWN).astype(np.float32)
+
+
+def save_word_samples(scene_file: Path, region_net: Network, crf: CrfWeights, line_net: Network, path: Path) -> None:
+    scene = load_scene(scene_file)
+    pyramid = Pyramid(scene.planes)
+    found = find_candidates(scene.planes, pyramid, region_net)
+    words = read_lines(line_net, pyramid, propose_lines(found, crf))
+    clues = word_clues(words, found) if len(words) else np.empty((0, CLUES), np.float32)
+    marks = mark_words(scene, words.quads)
+    save_arrays(path, inputs=clues[marks != UNKNOWN], targets=marks[marks != UNKNOWN, None])
