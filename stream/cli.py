@@ -212,7 +212,7 @@ def train(
         Option("--partial", metavar="FOLDER", help="Images in which some text has no label."),
     ] = None,
     scenes: Annotated[int, Option(min=1, help="How many synthetic scenes to add.")] = 6000,
-    region_epochs: Annotated[int, Option(min=1, help="Passes of the region network over all scenes.")] = 3,
+    region_epochs: Annotated[int, Option(min=1, help="Passes of the region network over all scenes.")] = 7,
     line_rounds: Annotated[int, Option(min=1, help="Rounds of the line network, of about 5,000 strips each.")] = 340,
     seed: Annotated[int, Option(min=0)] = 0,
     threads: Threads = None,

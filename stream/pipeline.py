@@ -19,7 +19,7 @@ from textdet.geometry import heights
 from textdet.words import Words
 from tracking.hindsight import Hindsight, Settled
 
-MIN_SCORE = 0.7  # lower than for stills, since a faint word must also be confirmed by other keyframes
+MIN_SCORE = 0.5  # lower than for stills, since a faint word must also be confirmed by other keyframes
 HELD_GAPS = 3  # time to follow a word back to where it came, and for another keyframe to confirm it
 # Frames are large, so each buffer has a limit in pixels as well as in frames.
 HELD_PIXELS, MIN_HELD, MAX_HELD = 160e6, 8, 240

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from textdet.crf import MIN_LOGIT, CrfWeights, label_by_min_cut, recover_missing
+from textdet.crf import MIN_LOGIT, TEXT_BONUS, CrfWeights, label_by_min_cut, recover_missing
 from textdet.graph import Graph, neighbour_graph
 from textdet.lines import Lines, group_into_lines
 from textdet.network import Network
@@ -31,6 +31,6 @@ def find_candidates(planes: Planes, pyramid: Pyramid, net: Network) -> Candidate
     return Candidates(regions, patches, guesses, neighbour_graph(planes, regions, patches, guesses))
 
 
-def propose_lines(found: Candidates, weights: CrfWeights) -> Lines:
-    is_text = recover_missing(label_by_min_cut(found.graph, found.guesses, weights), found.graph)
+def propose_lines(found: Candidates, weights: CrfWeights, bonus: float = TEXT_BONUS) -> Lines:
+    is_text = recover_missing(label_by_min_cut(found.graph, found.guesses, weights, bonus), found.graph)
     return group_into_lines(found.regions, found.guesses, found.graph, is_text)

@@ -11,7 +11,7 @@ from textdet.region_net import Guesses
 
 MIN_LOGIT = -3.0  # no neighbour saves a region that the network is this sure of, so it stays out of the field
 # The line network drops a false line, but cannot find one that is dropped here: lean towards text.
-TEXT_BONUS = 1.5
+TEXT_BONUS = 0.8
 
 
 @dataclass(frozen=True)
@@ -37,8 +37,8 @@ def minimum_cut(unary: np.ndarray, ends: np.ndarray, pairwise: np.ndarray) -> np
     return flow.get_grid_segments(nodes)
 
 
-def label_by_min_cut(graph: Graph, guesses: Guesses, weights: CrfWeights) -> np.ndarray:
-    unary = weights.gain * guesses.logits.astype(float) + weights.bias + TEXT_BONUS
+def label_by_min_cut(graph: Graph, guesses: Guesses, weights: CrfWeights, bonus: float = TEXT_BONUS) -> np.ndarray:
+    unary = weights.gain * guesses.logits.astype(float) + weights.bias + bonus
     return minimum_cut(unary, graph.ends, np.exp(weights.bond - graph.differences() @ weights.slopes))
 
 

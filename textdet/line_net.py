@@ -18,13 +18,13 @@ TEXT, GAP, TOP, BOTTOM = range(4)
 OUTPUTS = 4
 COLUMN = 2
 
-MARGIN = 1.5  # line heights of strip beyond each end of a line
+MARGIN = 2.0  # line heights of strip beyond each end of a line
 WIDTH_STEP = 32  # strips are lengthened to a multiple of this, so that they can share a batch
 MAX_WIDTH = 8192
 EXTENSION = 4.0  # line heights added where text runs off the end of its strip
 LOOKS = 4  # at most
 MIN_LENGTH = 0.2  # in line heights: about a bare "I"
-FIRST_TEXT, FINAL_TEXT, GAP_LEVEL = 0.35, 0.5, 0.5
+FIRST_TEXT, FINAL_TEXT, GAP_LEVEL = 0.25, 0.5, 0.4
 
 
 @dataclass(frozen=True, eq=False)

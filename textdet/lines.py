@@ -14,7 +14,7 @@ from textdet.regions import Regions
 from textdet.table import Table
 
 # Two pieces are on one line if they differ by less than this: see `Graph` for the units.
-LINK_GAP, LINK_OFFSET, LINK_HEIGHT, LINK_TURN = 1.5, 0.25, 0.35, 0.35
+LINK_GAP, LINK_OFFSET, LINK_HEIGHT, LINK_TURN = 1.5, 0.25, 0.25, 0.35
 ANGLE_PRIOR = 1.2  # a piece's own angle counts as much as pieces spread this many heights along the line
 STRAY_OFFSET, STRAY_HEIGHT = 0.4, 0.45  # a region this far from its fitted line starts another
 

@@ -7,7 +7,7 @@ from scipy.optimize import linear_sum_assignment
 
 from textdet.geometry import areas, heights, intersections, ious, lengths
 from tracking.picture import Picture
-from tracking.track import Track
+from tracking.track import EVERY_LETTER, VISIBLE, WHOLE, Track
 
 SAME_BOX = 0.5  # IoU
 SAME_BOX_UNSEEN = 0.2  # for a word with no edges to follow, whose box is only predicted
@@ -25,7 +25,7 @@ def clashes(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     return intersections(a, b) > CLASH * np.minimum.outer(areas(a), areas(b))
 
 
-def _recognise(track: Track, picture: Picture, quads: np.ndarray) -> np.ndarray:
+def _recognise(track: Track, picture: Picture, quads: np.ndarray, overlaps: np.ndarray) -> np.ndarray:
     """For each detection, how well it suits a lost track: from 0, not at all, to less than any track in sight."""
     suits = np.zeros(len(quads))
     shifts = quads.mean(axis=1) - track.quad.mean(axis=0)
@@ -36,6 +36,9 @@ def _recognise(track: Track, picture: Picture, quads: np.ndarray) -> np.ndarray:
         same = match.likeness > SAME_LOOK + (FAR_LOOK - SAME_LOOK) * distances[index] and (
             not track.rewritten or track.restores(match)
         )
+        same = same and match.cells.min() > EVERY_LETTER * 0.8
+        # Moving text is seldom replaced in place, so there the predicted box is nearly proof enough.
+        same = same or (not track.still and match.likeness > VISIBLE and overlaps[index] > SAME_BOX)
         if same and ious(match.quad[None], quads[index, None])[0, 0] > SAME_BOX:
             suits[index] = SAME_BOX * match.likeness * (1 - distances[index] / 2)
     return suits
@@ -48,7 +51,7 @@ def pair_up(tracks: Sequence[Track], picture: Picture, quads: np.ndarray) -> dic
         if track.visible:
             row *= row >= (SAME_BOX if track.template.has_edges else SAME_BOX_UNSEEN)
         else:
-            row[:] = _recognise(track, picture, quads)
+            row[:] = _recognise(track, picture, quads, row)
     pairs = zip(*linear_sum_assignment(suits, maximize=True), strict=True)
     return {int(word): tracks[track] for track, word in pairs if suits[track, word] > 0}
 
@@ -67,3 +70,16 @@ def undisputed(owners: dict[int, Track], in_sight: Sequence[Track], clash: np.nd
         for index, track in owners.items()
         if track not in disputed and not (clash[index] & (spare_tracks | (not track.visible))).any()
     }
+
+
+def fragments(hidden: Sequence[Track], picture: Picture, quads: np.ndarray) -> np.ndarray:
+    """Which detections are just the part of a hidden word that is not covered."""
+    found = np.zeros(len(quads), bool)
+    for index, word in zip(*np.nonzero(intersections(quads_of(hidden), quads) > 0.6 * areas(quads)), strict=True):
+        track = hidden[index]
+        share = float(lengths(quads[word]) / lengths(track.quad))
+        replaced = track.still and track.match.likeness > WHOLE  # it went all at once
+        if share < 0.85 and not replaced:
+            cells = np.sort(track.template.align(picture, track.quad).cells)
+            found[word] |= cells[-max(int(share * len(cells)), 1) :].mean() > SAME_LOOK
+    return found

@@ -16,6 +16,7 @@ from tracking.results import Origin
 VISIBLE = 0.45  # a word in sight stays so down to this...
 SUDDEN_DROP = 0.3  # ...unless it falls by this much at once, as when another word takes its place
 FOUND_AGAIN = 0.75  # a lost word needs more, since a search will find something a little like it
+EVERY_LETTER = 0.55  # and this much in each letter, since short words in one font are much alike
 WHOLE = 0.85  # below this, part of the word may be covered
 AS_BEFORE = 0.04  # a guess that loses no more than this since the last frame is taken at once
 SETTLED = 0.01  # a box stays exactly put unless moving it gains this much
@@ -52,7 +53,8 @@ class Track:
         self.motion.place(quad)
         self.template = Template(picture, quad)
         self.match = self._settled = self.template.compare(picture, quad)
-        self.quad, self.visible, self.rewritten = quad, True, False
+        self.quad, self.visible = quad, True
+        self.rewritten: Match | None = None  # how it looked once a letter had changed
         self.origin: Origin = "detected"
         self.detected_at = picture.time
         self.cut_off = touches_edge(quad, picture)
@@ -82,7 +84,9 @@ class Track:
         unmoved = self.template.compare(picture, self.quad)
         still = unmoved.likeness > match.likeness - SETTLED
         if self.visible and self.still and self._letter_changed(unmoved) and not self.restores(match):
-            self.rewritten = True
+            self.rewritten = unmoved
+        elif self.rewritten and unmoved.likeness < self.rewritten.likeness - LETTER_CHANGE:
+            self.rewritten = None  # the change spreads, so something is passing in front
         if not self._accepts(match := unmoved if still else match, picture):
             self.motion.coast(expected, centre(expected - self.quad) / max(seconds, 1e-6))
             self.quad, self.visible = expected, False
@@ -98,9 +102,11 @@ class Track:
             self.with_scene = bool(astray < 1 + moved / 2)
         self.match = self._settled = match
         self.quad, self.origin = self.motion.quad, "tracked"
-        self.visible, self.still, self.rewritten = True, still, False
+        self.visible, self.still, self.rewritten = True, still, None
 
     def _accepts(self, match: Match, picture: Picture) -> bool:
+        if not self.visible and match.cells.min() < EVERY_LETTER:
+            return False
         needed = max(VISIBLE, self.match.likeness - SUDDEN_DROP) if self.visible else FOUND_AGAIN
         x, y = centre(match.quad).tolist()
         in_frame = 0 <= x <= picture.size[0] and 0 <= y <= picture.size[1]
@@ -125,7 +131,9 @@ class Track:
     def _letter_changed(self, match: Match) -> bool:
         """Whether a letter changed since the last frame while the rest stood still, as on a clock."""
         drops = self.match.cells - match.cells
-        return bool(drops.max() > LETTER_CHANGE and (drops < LETTER_CHANGE / 8).mean() >= 0.4)
+        return self.match.likeness > WHOLE and bool(
+            drops.max() > LETTER_CHANGE and (drops < LETTER_CHANGE / 8).mean() >= 0.4
+        )
 
     def restores(self, match: Match) -> bool:
         """Whether every letter looks as it last did."""

@@ -9,7 +9,7 @@ import numpy as np
 
 from textdet.geometry import areas, heights, intersections, ious, lengths, quads_of_boxes
 from textdet.words import Words
-from tracking.association import clashes, pair_up, quads_of, undisputed
+from tracking.association import clashes, fragments, pair_up, quads_of, undisputed
 from tracking.picture import Picture
 from tracking.results import TrackedWords
 from tracking.track import Identity, Track, follow
@@ -81,6 +81,7 @@ class Tracker:
                     self.tracks.remove(track)
 
     def _take(self, picture: Picture, words: Words, searched: Sequence[float], changes: Changes) -> None:
+        words = words[~fragments([track for track in self.tracks if not track.visible], picture, words.quads)]
         quads = words.quads.astype(float)
         in_sight = [track for track in self.tracks if track.visible]
         clash = clashes(quads, quads_of(in_sight))

@@ -15,8 +15,8 @@ from textdet.training.corpus import Scene, load_scene
 from textdet.training.files import save_arrays
 
 UNKNOWN = -1
-MAX_POSITIVES, MAX_NEGATIVES = 60, 250  # from one photo
-MAX_SYNTHETIC_NEGATIVES = 50  # their backdrops repeat
+# The most regions of each label taken from one scene. Photos teach more, and synthetic backdrops repeat.
+PHOTO_LIMITS, SYNTHETIC_LIMITS = {1: 120, 0: 220}, {1: 40, 0: 40}
 
 _ROWS, _COLUMNS = np.mgrid[:PATCH_HEIGHT, :PATCH_WIDTH].reshape(2, -1)
 _PATCH_POINTS = np.stack([_COLUMNS + 0.5 - PATCH_WIDTH / 2, _ROWS + 0.5 - PATCH_HEIGHT / 2]).astype(np.float32)
@@ -68,8 +68,7 @@ def make_shard(scenes: Sequence[tuple[Path, bool]], seed: Sequence[int], path: P
         regions, trees = extract_regions(scene.planes)
         patches = cut_patches(Pyramid(scene.planes), trees, regions)
         truth = true_guesses(scene, regions, patches)
-        limits = {1: MAX_POSITIVES, 0: MAX_SYNTHETIC_NEGATIVES if is_synthetic else MAX_NEGATIVES}
-        for label, limit in limits.items():
+        for label, limit in (SYNTHETIC_LIMITS if is_synthetic else PHOTO_LIMITS).items():
             rows = rng.permutation(np.flatnonzero(truth.logits == label))[:limit]
             inputs.append(patches[rows])
             targets.append(outputs_for(truth[rows], regions[rows]))

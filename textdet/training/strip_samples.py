@@ -23,6 +23,7 @@ from textdet.training.word_samples import mark_words
 WIDTHS = (96, 128, 192, 128)  # rounds take these in turn
 SCENES_PER_ROUND = 400
 WORD_STRIPS, PROPOSED_STRIPS, MISTAKEN_STRIPS = 8, 8, 4  # at most, from one scene
+PROPOSAL_BONUS = 1.5  # more lenient than the detector, for more false lines to learn from
 SYNTHETIC_WEIGHT = 0.6  # against 1 for a photo
 MIN_GAP, MAX_GAP = 3, 1.5 * TEXT_HEIGHT  # px. Narrower gaps are widened; wider ones are simply not text
 GAP_WEIGHT = 2  # gaps are few columns, and one missed costs two words
@@ -30,7 +31,7 @@ GAP_WEIGHT = 2  # gaps are few columns, and one missed costs two words
 
 def save_proposals(scene_file: Path, net: Network, weights: CrfWeights, path: Path) -> None:
     planes = load_scene(scene_file).planes
-    save_arrays(path, **vars(propose_lines(find_candidates(planes, Pyramid(planes), net), weights)))
+    save_arrays(path, **vars(propose_lines(find_candidates(planes, Pyramid(planes), net), weights, PROPOSAL_BONUS)))
 
 
 def lines_of(quads: np.ndarray, scores: np.ndarray) -> Lines:
