@@ -14,7 +14,6 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from rapidocr import RapidOCR
 
 from stream.terminal import print_table
 from textdet import Detector, read_image
@@ -31,6 +30,8 @@ def trimmed(quads: np.ndarray, share: float) -> np.ndarray:
 def main(folders: list[Path]) -> None:
     cv2.setNumThreads(1)
     detector = Detector()
+    from rapidocr import RapidOCR  # after ours, which turns off onnxruntime's telemetry
+
     one_thread = {f"EngineConfig.onnxruntime.{kind}_op_num_threads": 1 for kind in ("intra", "inter")}
     ocr = RapidOCR(params={"Global.log_level": "error", **one_thread})
 

@@ -99,44 +99,44 @@ def _save(
         source = stack.enter_context(closing(_open(video, options, with_sound=output is not None)))
         paths = [output, tracks] if output else [tracks]
         check_outputs(paths, [0 if source.name == STANDARD_INPUT else Path(video)], force=force)
-        scratch = {}
-        for path in paths:
-            stack.enter_context(named_errors(path))
-            scratch[path] = stack.enter_context(scratch_beside(path))
         pipeline = Pipeline(source, options)
-        track_file = stack.enter_context(closing(TrackFile(scratch[tracks], source, pipeline.settings)))
-        video_file = output and stack.enter_context(closing(VideoFile(scratch[output], source, options.start)))
+        files: dict[Path, VideoFile | TrackFile] = {}
+        for path in paths:
+            with named_errors(path):
+                scratch = stack.enter_context(scratch_beside(path))
+                file = (
+                    TrackFile(scratch, source, pipeline.settings)
+                    if path is tracks
+                    else VideoFile(scratch, source, options.start)
+                )
+            files[path] = stack.enter_context(closing(file))
         ends = [end for end in (options.end, source.duration) if end]
         summary = Summary(paths, source.skipped, expected_seconds=min(ends) - options.start if ends else None)
 
         def write(frame: Frame, result: FrameResult) -> None:
-            if output and video_file:
-                with named_errors(output):
-                    video_file.write(frame, result)
-            track_file.write(frame, result)
+            for path, file in files.items():
+                with named_errors(path):
+                    file.write(frame, result)
             summary.frames, summary.keyframes = summary.frames + 1, summary.keyframes + result.keyframe
-            summary.tracks, summary.seconds = (
-                int(result.words.tracks.max(initial=summary.tracks)),
-                frame.end - options.start,
-            )
+            summary.tracks = int(result.words.tracks.max(initial=summary.tracks))
+            summary.seconds = frame.end - options.start
 
-        complete = False
         try:
             with closing(blocking(pipeline.run(write))) as results:
                 for _ in results:
                     if progress:
                         progress(summary)
-            complete = True
+            summary.complete = True
         except KeyboardInterrupt:
             if not summary.frames:
                 raise
             summary.outputs = [partial_name(path) for path in paths]
-        if output and video_file:
-            with named_errors(output):
-                video_file.finish()
-        track_file.finish(complete=complete, skipped=source.skipped)
-        for path, name in zip(paths, summary.outputs, strict=True):
-            publish(scratch[path], name)
-    if not complete:
+        for path, file in files.items():
+            with named_errors(path):
+                file.finish(summary)
+        for file, name in zip(files.values(), summary.outputs, strict=True):
+            with named_errors(name):
+                publish(file.path, name)
+    if not summary.complete:
         raise Interrupted(summary)
     return summary

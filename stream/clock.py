@@ -18,18 +18,19 @@ class Clock:
         self.origin = origin  # the timestamp of time 0
         self.step = 1 / rate  # between the last two frames
         self._last: Fraction | None = None
+        self._stamps: tuple[Fraction | None, Fraction | None] = None, None  # the two before
 
     def time(self, stamp: Fraction | None) -> Fraction:
-        given = None if stamp is None else stamp - self.origin
+        (older, old), given = self._stamps, None if stamp is None else stamp - self.origin
         if self._last is None:
             time = max(given or Fraction(0), Fraction(0))
         elif given is not None and given > self._last:
             time, self.step = given, given - self._last
-        elif given is not None and self._last - given < self.step / 4 and given > 0:
+        elif stamp == old and older not in (None, old):
             time = self._last + self.step / 2  # one repeated stamp: leave room for the next frame's
         else:
             time = self._last + self.step
-            if given is not None and self._last - given > RESET_SECONDS:
-                self.origin += given - time
-        self._last = time
+            if stamp is not None and old is not None and old - stamp > RESET_SECONDS:
+                self.origin = stamp - time
+        self._last, self._stamps = time, (old, stamp)
         return time

@@ -14,7 +14,7 @@ CUT_LEVEL, CUT_JUMP = (
     12,
     3.0,
 )  # a cut changes the mean pixel by this much, and by this many times the frame before
-CHANGED, STEADY, EDGE = 24, 10, 35  # grey values
+CHANGED, STEADY, EDGE = 18, 10, 35  # grey values
 MIN_CHANGED_PIXELS = 6  # about the strokes of one small digit
 TILE = 16
 MIN_NEW_EDGES = 8  # pixels in one tile

@@ -8,6 +8,8 @@ from itertools import count
 from pathlib import Path
 from typing import BinaryIO
 
+import av
+
 from textdet.atomic import atomic_path
 from textdet.errors import TextdetError
 
@@ -47,7 +49,7 @@ def named_errors(path: Path) -> Iterator[None]:
     """Report a failure to write under the name that the user gave, not that of our scratch file."""
     try:
         yield
-    except OSError as error:
+    except (OSError, av.FFmpegError) as error:
         raise TextdetError(f"{path}: {error.strerror}") from error
 
 

@@ -22,6 +22,7 @@ class FrameResult:
 class Summary:
     outputs: list[Path]
     skipped: list[list[float]]  # damaged spans: start and end in seconds
+    complete: bool = False
     frames: int = 0
     keyframes: int = 0
     tracks: int = 0

@@ -153,10 +153,14 @@ class Source:
                     p for p in self._packets if ((p.pts or 0) + (p.duration or 0)) * p.time_base > start - 0.2
                 ]
                 continue
-            if until >= stop and self.companions:
+            is_last = until >= stop
+            if is_last and self.companions:
                 self._read_sound_until(stop)
-            packets, self._packets, count = self._packets, [], count + 1
+            packets = [packet for packet in self._packets if (packet.pts or 0) * packet.time_base < stop]
+            self._packets, count = [], count + 1
             yield Frame(index, time, until, self.display.show(frame), packets)
+            if is_last:
+                break
         if not count:
             raise TextdetError(f"{self.name}: has no frames in the time asked for")
 
@@ -165,4 +169,3 @@ class Source:
         for _ in self._demux():
             if self._read_until > time + 2:
                 break
-        self._packets = [packet for packet in self._packets if (packet.pts or 0) * packet.time_base < time]

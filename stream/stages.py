@@ -1,6 +1,7 @@
 """The plumbing of the pipeline: async generators that run ahead of their readers through bounded queues."""
 
 import asyncio
+import sys
 from collections.abc import AsyncGenerator, AsyncIterator, Generator, Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import aclosing, asynccontextmanager
@@ -79,7 +80,8 @@ def blocking(items: AsyncGenerator[T, None]) -> Generator[T, None, None]:
         while (item := asyncio.run_coroutine_threadsafe(step(), loop).result()) is not None:
             yield item
     finally:
-        asyncio.run_coroutine_threadsafe(close(), loop).result()
-        loop.call_soon_threadsafe(loop.stop)
-        thread.join()
-        loop.close()
+        if not sys.is_finalizing():  # by then the loop's thread is frozen, and would never answer
+            asyncio.run_coroutine_threadsafe(close(), loop).result()
+            loop.call_soon_threadsafe(loop.stop)
+            thread.join()
+            loop.close()

@@ -3,13 +3,14 @@
 import os
 import shutil
 import tempfile
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import orjson
 
-from stream.results import FrameResult
+from stream.results import FrameResult, Summary
 from stream.source import Frame, Source
 from textdet.words import Words
 from tracking import TrackSummary
@@ -45,7 +46,7 @@ class TrackFile:
     """Closed tracks wait in a scratch file, since they follow the frames and a long video has many."""
 
     def __init__(self, path: Path, source: Source, settings: dict[str, object]) -> None:
-        self._file = path.open("wb")
+        self.path, self._file = path, path.open("wb")
         self._closed = tempfile.TemporaryFile(dir=path.parent)  # noqa: SIM115
         self._open: dict[int, TrackSummary] = {}  # as far as written, in case we are stopped
         self._frames = 0
@@ -74,15 +75,17 @@ class TrackFile:
         entry = replace(track, start=round(track.start, 6), end=round(track.end, 6), score=round(track.score, 3))
         self._closed.write((b",\n" if self._closed.tell() else b"\n") + orjson.dumps(entry))
 
-    def finish(self, *, complete: bool, skipped: list[list[float]]) -> None:
+    def finish(self, summary: Summary) -> None:
         for track in self._open.values():
             self._close_track(track)
         self._file.write(b'],\n"tracks":[')
         self._closed.seek(0)
         shutil.copyfileobj(self._closed, self._file)
-        self._file.write(b"],\n" + orjson.dumps({"complete": complete, "skipped": skipped})[1:] + b"\n")
-        self._file.flush()
+        self._file.write(b"],\n" + orjson.dumps({"complete": summary.complete, "skipped": summary.skipped})[1:] + b"\n")
+        self._file.close()
 
     def close(self) -> None:
-        with self._closed, self._file:
-            pass
+        """Let go of the file. Unless `finish` came first it is being thrown away, and errors no longer matter."""
+        for file in self._closed, self._file:
+            with suppress(OSError):
+                file.close()

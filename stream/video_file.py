@@ -9,7 +9,7 @@ from av.video.reformatter import ColorRange
 from stream.companions import Companions
 from stream.drawing import draw_words
 from stream.pictures import frame_of, planes_of
-from stream.results import FrameResult
+from stream.results import FrameResult, Summary
 from stream.source import Frame, Source
 
 FORMATS = {".mp4": "mp4", ".m4v": "mp4", ".mov": "mov", ".mkv": "matroska"}
@@ -21,7 +21,7 @@ ENCODER_THREADS = 4  # x264's output depends on this, so it does not follow `--t
 class VideoFile:
     def __init__(self, path: Path, source: Source, start: float) -> None:
         """The output begins at `start` seconds into the source."""
-        kind = FORMATS[path.suffix.lower()]
+        self.path, kind = path, FORMATS[path.suffix.lower()]
         options = {} if kind == "matroska" else {"movflags": "+faststart"}
         self._output = av.open(f"file:{path.absolute()}", "w", format=kind, container_options=options)
         self._time_base, self._start = source.time_base, start
@@ -53,7 +53,7 @@ class VideoFile:
             packet.duration = self._durations.pop(packet.pts)
             self._output.mux(packet)
 
-    def finish(self) -> None:
+    def finish(self, _: Summary) -> None:
         self._encode(None)
         self._companions.finish()
         self._output.close()

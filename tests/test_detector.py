@@ -27,6 +27,7 @@ def test_words_come_in_reading_order_with_their_lines(detector):
     words = detector.detect(image)
     assert_finds(words, quads, iou=0.7)
     assert [word.line for word in words] == [1, 1, 2, 2]
+    assert words[-1].box.tolist() == words.boxes[3].tolist()
     assert all(0.5 < word.score <= 1 for word in words)
 
 
@@ -124,3 +125,9 @@ def test_accuracy_on_dev_photos(detector, shared, folder, least):
     assert (
         sum((match_iou(labels, detector.detect(read_image(path)).quads) for path, labels in photos), Tally()).f >= least
     )
+
+
+def test_onnxruntime_keeps_no_telemetry(tmp_path):
+    program = "import os, textdet; textdet.Detector(); assert os.environ['ORT_DISABLE_TELEMETRY'] == '1'"
+    subprocess.run([sys.executable, "-c", program], env={"HOME": str(tmp_path)}, check=True)
+    assert not list(tmp_path.rglob("*onnxruntime*"))

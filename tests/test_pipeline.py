@@ -1,4 +1,6 @@
 import asyncio
+import subprocess
+import sys
 import threading
 import time
 import weakref
@@ -78,10 +80,10 @@ def test_impossible_options_are_refused(clip, options):
 )
 def test_an_error_in_any_stage_stops_all_and_leaves_no_file(clip, tmp_path, monkeypatch, stage):
     def fail(*_):
-        raise ZeroDivisionError
+        raise FileExistsError
 
     monkeypatch.setattr(stage if isinstance(stage, str) else f"{stage.__module__}.{stage.__qualname__}", fail)
-    with pytest.raises(ZeroDivisionError):
+    with pytest.raises(TextdetError if stage is VideoFile.write else FileExistsError):
         annotate_video(clip, tmp_path / "out.mp4")
     assert not our_threads()
     assert not list(tmp_path.iterdir())
@@ -117,3 +119,9 @@ def test_tracking_quality_on_generated_clips(shared, tmp_path, kind, mota, idf1)
     scores = score_tracks(map(paired_frames, [video.with_suffix(".truth.json") for video in videos], found))
     assert scores.mota >= mota
     assert scores.idf1 >= idf1
+
+
+def test_a_program_may_end_in_mid_video(clip):
+    program = "import sys, stream; frames = stream.track_video(sys.argv[1], max_gap=0); next(frames)"
+    run = subprocess.run([sys.executable, "-c", program, clip], capture_output=True, text=True, timeout=120)
+    assert (run.returncode, run.stderr) == (0, "")

@@ -88,7 +88,7 @@ def test_a_size_change_keeps_the_first_coordinates(tmp_path):
     ("stamps", "times"),
     [
         ([None] * 4, [0, 1, 2, 3]),
-        ([0] * 4, [0, 1, 2, 3]),
+        ([0] * 99, list(range(99))),
         ([0, 1, 1, 2], [0, 1, 1.5, 2]),
         ([50, 51, 0, 1], [50, 51, 52, 53]),
     ],

@@ -37,7 +37,7 @@ def run_live(frames, every=15):
 
 def run_with_hindsight(frames, detect=lambda n, quads: None if n % 15 else words_of(quads), rate=30):
     """Each frame's words, and each track's first and last frame."""
-    tracker, settled = Hindsight(seconds=1.5, max_frames=100, min_score=0.7), []
+    tracker, settled = Hindsight(seconds=1.5, max_frames=100, min_score=0.5), []
     for n, (grey, quads) in enumerate(frames):
         settled += tracker.push(n, grey, n / rate, (n + 1) / rate, detect(n, quads))
     settled += tracker.flush()
@@ -115,7 +115,7 @@ def test_faint_words_need_more_keyframes_than_one():
     frames = [scene()] * 50
 
     def detect(n, quads):
-        return None if n % 15 else words_of(quads if n == 15 else quads[0], score=0.78)
+        return None if n % 15 else words_of(quads if n == 15 else quads[0], score=0.6)
 
     results, spans = run_with_hindsight(frames, detect)
     assert spans == [(0, 49)]

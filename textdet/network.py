@@ -1,6 +1,12 @@
 """A trained network, run by onnxruntime."""
 
+import os
+
 import numpy as np
+
+# Unless told before it loads, onnxruntime stores an id for this machine and reports its use to Microsoft.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+
 import onnxruntime
 
 

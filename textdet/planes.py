@@ -10,6 +10,7 @@ import numpy as np
 ENLARGE_TO_PIXELS = 1280 * 720
 MAX_ENLARGEMENT = 2
 REDUCE_TO_PIXELS = 2048 * 1152
+MAX_SIDE = 32000  # OpenCV warps nothing longer
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,7 @@ def working_size(width: int, height: int) -> tuple[int, int]:
     """The size at which a picture is searched."""
     enlargement = min((ENLARGE_TO_PIXELS / (width * height)) ** 0.5, MAX_ENLARGEMENT)
     scale = enlargement if enlargement > 1.2 else min((REDUCE_TO_PIXELS / (width * height)) ** 0.5, 1)
+    scale = min(scale, MAX_SIDE / max(width, height))
     return max(round(width * scale), 1), max(round(height * scale), 1)
 
 

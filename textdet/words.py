@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Self
+from typing import Self, overload
 
 import numpy as np
 
@@ -25,6 +25,12 @@ class Words(Table):
     lines: np.ndarray  # (n,) the words of one line share a number
 
     def __post_init__(self) -> None:
+        quads = np.asarray(self.quads, float)
+        vars(self).update(
+            quads=quads if quads.size else quads.reshape(0, 4, 2),
+            scores=np.asarray(self.scores, float),
+            lines=np.asarray(self.lines, int),
+        )
         if self.quads.shape[1:] != (4, 2) or not self.scores.shape == self.lines.shape == self.quads.shape[:1]:
             raise ValueError("expected quads of shape (n, 4, 2), and scores and lines of shape (n,)")
 
@@ -36,6 +42,15 @@ class Words(Table):
     def boxes(self) -> np.ndarray:
         """(n, 4) left, top, right and bottom of the upright box round each quad."""
         return geometry.boxes_of_quads(self.quads)
+
+    @overload
+    def __getitem__(self, rows: int) -> Word: ...
+    @overload
+    def __getitem__(self, rows: np.ndarray | slice) -> Self: ...
+    def __getitem__(self, rows: int | np.ndarray | slice) -> Word | Self:
+        if isinstance(rows, int | np.integer):
+            return next(iter(self[np.array([rows])]))
+        return super().__getitem__(rows)
 
     def __iter__(self) -> Iterator[Word]:
         return map(Word, self.quads, self.boxes, self.scores.tolist(), self.lines.tolist())

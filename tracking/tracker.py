@@ -63,7 +63,9 @@ class Tracker:
         self._picture = picture
         changes = Changes()
         if words is not None:
-            self._take(picture, words[areas(words.quads) > 0], searched or (0, 0, *picture.size), changes)
+            self._take(
+                picture, words[areas(words.quads) > 0], (0, 0, *picture.size) if searched is None else searched, changes
+            )
         for track in self.tracks:
             if track.visible:
                 track.identity.seen_at = picture.time
