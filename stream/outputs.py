@@ -50,7 +50,7 @@ def named_errors(path: Path) -> Iterator[None]:
     try:
         yield
     except (OSError, av.FFmpegError) as error:
-        raise TextdetError(f"{path}: {error.strerror}") from error
+        raise TextdetError(f"{path}: {error.strerror or error}") from error
 
 
 @contextmanager

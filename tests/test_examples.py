@@ -13,6 +13,6 @@ def test_own_detector(clip):
 
 
 def test_the_sample_has_its_captions_on_their_exact_frames():
-    results = track_video(EXAMPLES / "sample.mp4", region=(0, 485, 960, 540))
+    results = track_video(EXAMPLES / "sample.mp4", region=(0, 485, 960, 540), min_height=18)
     spans = sorted((track.first_frame, track.last_frame) for result in results for track in result.ended)
     assert spans == [(0, 49)] * 5 + [(50, 99)] * 4 + [(100, 149)] * 5

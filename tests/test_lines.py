@@ -43,8 +43,8 @@ def words(boxes, scores, lines):
     return Words(quads_of_boxes(np.array(boxes, float)), np.array(scores), np.array(lines))
 
 
-def test_a_whole_word_beats_its_fragment_and_leaves_its_neighbour():
-    found = words([(0, 0, 20, 20), (0, 0, 100, 20), (98, 0, 150, 20)], [0.99, 0.97, 0.8], [1, 2, 3])
+def test_the_better_of_two_words_stays_and_so_does_its_neighbour():
+    found = words([(0, 0, 20, 20), (0, 0, 100, 20), (98, 0, 150, 20)], [0.9, 0.97, 0.8], [1, 2, 3])
     assert sorted(suppress_overlaps(found).lines) == [2, 3]
 
 

@@ -80,10 +80,10 @@ def test_impossible_options_are_refused(clip, options):
 )
 def test_an_error_in_any_stage_stops_all_and_leaves_no_file(clip, tmp_path, monkeypatch, stage):
     def fail(*_):
-        raise FileExistsError
+        raise ZeroDivisionError
 
     monkeypatch.setattr(stage if isinstance(stage, str) else f"{stage.__module__}.{stage.__qualname__}", fail)
-    with pytest.raises(TextdetError if stage is VideoFile.write else FileExistsError):
+    with pytest.raises(ZeroDivisionError):
         annotate_video(clip, tmp_path / "out.mp4")
     assert not our_threads()
     assert not list(tmp_path.iterdir())

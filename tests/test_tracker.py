@@ -103,6 +103,20 @@ def test_one_digit_of_a_clock_makes_a_new_track(second):
     assert run_with_hindsight([scene("12:45:07")] * 22 + [scene(second)] * 20)[1] == [(0, 21), (22, 41)]
 
 
+def test_a_running_counter_stays_one_track():
+    results, spans = run_with_hindsight([scene(f"12:45:07.{n:02}") for n in range(50)])
+    assert spans == [(0, 49)]
+    assert sum(map(len, results)) >= 48
+
+
+def test_a_still_word_keeps_its_id_as_a_bar_sweeps_over_it():
+    frames = [scene("Harbour") for _ in range(44)]
+    for n, (grey, _) in enumerate(frames):
+        grey[:, max(10 * n - 110, 0) : 10 * n] = 30
+    words = words_of(frames[0][1])
+    assert run_with_hindsight(frames, lambda n, _: words if n in (0, 43) else None)[1] == [(0, 43)]
+
+
 def test_a_logo_outlasts_a_cut_and_a_flash():
     frames = [scene("NEWS24", seed=0)] * 20 + [scene("NEWS24", seed=1)] * 20
     frames[10] = frames[10][0] // 2 + 127, frames[10][1]

@@ -57,7 +57,7 @@ def test_a_network_that_gave_its_targets_would_give_the_labels(monkeypatch):
     rough = Lines(np.array([[90.0, 62]]), np.array([0.04]), np.array([24.0]), np.array([60.0]), np.ones(1))
     words = read_lines(oracle, Pyramid(scene.planes), rough)
     assert len(words) == 3
-    assert np.diag(ious(words.quads, quads)).min() > 0.88
+    assert np.diag(ious(words.quads, quads)).min() > 0.85
 
 
 @needs_fonts

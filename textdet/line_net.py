@@ -18,12 +18,13 @@ TEXT, GAP, TOP, BOTTOM = range(4)
 OUTPUTS = 4
 COLUMN = 2
 
-MARGIN = 2.0  # line heights of strip beyond each end of a line
+MARGIN = 1.5  # line heights of strip beyond each end of a line
 WIDTH_STEP = 32  # strips are lengthened to a multiple of this, so that they can share a batch
 MAX_WIDTH = 8192
 EXTENSION = 4.0  # line heights added where text runs off the end of its strip
 LOOKS = 4  # at most
 MIN_LENGTH = 0.2  # in line heights: about a bare "I"
+PAD = 1.8  # px added to height and length, so that a box holds the soft edge of its letters too
 FIRST_TEXT, FINAL_TEXT, GAP_LEVEL = 0.25, 0.5, 0.4
 
 
@@ -121,7 +122,8 @@ def read_lines(net: Network, pyramid: Pyramid, lines: Lines) -> ReadWords:
         lines = _next_lines(reading)
         again = (np.bincount(reading.line, reading.cut_short.any(axis=1)) > 0) | (look == 0)
         again &= look < LOOKS - 1
-        words = replace(reading.words, angles=lines.angles[reading.line])
+        words = reading.words
+        words = Lines(words.centres, lines.angles[reading.line], words.heights + PAD, words.lengths + PAD, words.scores)
         found.append(ReadWords(words.quads, words.scores, reading.line + numbered, reading.clues)[~again[reading.line]])
         numbered += len(lines)
         lines = lines[again]

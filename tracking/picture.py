@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+CODEC_NOISE = 6  # grey values
 FLOW_WIDTH = 800  # optical flow only has to come close, so it runs on the first halving no larger than this
 
 
@@ -23,6 +24,9 @@ class Picture:
                 cv2.resize(last[: 2 * rows, : 2 * columns], (columns, rows), interpolation=cv2.INTER_AREA)
             )
         return self._octaves[index]
+
+    def looks_like(self, other: "Picture") -> bool:
+        return cv2.norm(self.octave(0), other.octave(0), cv2.NORM_INF) <= CODEC_NOISE
 
     @property
     def flow_octave(self) -> int:

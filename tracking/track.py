@@ -46,6 +46,7 @@ class Track:
         self.votes = 0.0  # for this box, against detections that cut the text another way
         self.misses = 0  # in a row
         self.still = self.with_scene = True
+        self._restless = False
         self.rebase(picture, quad)
 
     def rebase(self, picture: Picture, quad: np.ndarray) -> None:
@@ -85,8 +86,10 @@ class Track:
         still = unmoved.likeness > match.likeness - SETTLED
         if self.visible and self.still and self._letter_changed(unmoved) and not self.restores(match):
             self.rewritten = unmoved
-        elif self.rewritten and unmoved.likeness < self.rewritten.likeness - LETTER_CHANGE:
-            self.rewritten = None  # the change spreads, so something is passing in front
+        elif self.rewritten and np.abs(unmoved.cells - self.rewritten.cells).max() > LETTER_CHANGE:
+            # It goes on changing: a running counter, or something passing in front. Either way it is one word.
+            self.rewritten, self._restless = None, True
+            self.visible, self.match = unmoved.likeness > VISIBLE, unmoved
         if not self._accepts(match := unmoved if still else match, picture):
             self.motion.coast(expected, centre(expected - self.quad) / max(seconds, 1e-6))
             self.quad, self.visible = expected, False
@@ -130,10 +133,10 @@ class Track:
 
     def _letter_changed(self, match: Match) -> bool:
         """Whether a letter changed since the last frame while the rest stood still, as on a clock."""
+        if self._restless or self.match.likeness < WHOLE:
+            return False
         drops = self.match.cells - match.cells
-        return self.match.likeness > WHOLE and bool(
-            drops.max() > LETTER_CHANGE and (drops < LETTER_CHANGE / 8).mean() >= 0.4
-        )
+        return bool(drops.max() > LETTER_CHANGE and (len(drops) < 3 or (drops < LETTER_CHANGE / 8).mean() >= 0.4))
 
     def restores(self, match: Match) -> bool:
         """Whether every letter looks as it last did."""

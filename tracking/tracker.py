@@ -34,6 +34,7 @@ class Tracker:
     def __init__(self) -> None:
         self.tracks: list[Track] = []
         self._picture: Picture | None = None
+        self._followed: Picture | None = None  # the last that differed from those before it
         self._numbers, self._lines = count(1), count(1)
 
     def update(
@@ -57,12 +58,11 @@ class Tracker:
         if self._picture is not None:
             if picture.time < self._picture.time or picture.size != self._picture.size:
                 raise ValueError("frames must come in order of time, and all be one size")
-            hidden = [track for track in self.tracks if not track.visible]
-            follow(self.tracks, self._picture, picture)
-            self._drop_doubles([track for track in hidden if track.visible])
+            self._carry(self._picture, picture)
         self._picture = picture
         changes = Changes()
         if words is not None:
+            self._followed = picture
             self._take(
                 picture, words[areas(words.quads) > 0], (0, 0, *picture.size) if searched is None else searched, changes
             )
@@ -72,6 +72,18 @@ class Tracker:
             track.identity.over |= picture.time - track.identity.seen_at > MAX_HIDDEN_SECONDS
         self.tracks = [track for track in self.tracks if not track.identity.over]
         return changes
+
+    def _carry(self, before: Picture, after: Picture) -> None:
+        in_sight = [track for track in self.tracks if track.visible]
+        resting = all(track.still and track.template.has_edges for track in in_sight)
+        if not self.tracks or (resting and self._followed and after.looks_like(self._followed)):
+            for track in in_sight:
+                track.origin = "tracked"
+            return
+        hidden = [track for track in self.tracks if not track.visible]
+        follow(self.tracks, before, after)
+        self._followed = after
+        self._drop_doubles([track for track in hidden if track.visible])
 
     def _drop_doubles(self, returned: list[Track]) -> None:
         """A word that came back may have been given a new track meanwhile."""
