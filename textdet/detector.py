@@ -15,7 +15,7 @@ from textdet.planes import Planes, Pyramid, working_size
 from textdet.word_net import score_words
 from textdet.words import Words
 
-MIN_SCORE = 0.65  # the best mean F over the dev sets
+MIN_SCORE = 0.7  # the best mean F over the dev sets
 
 
 class Detector:
