@@ -103,6 +103,11 @@ def test_one_digit_of_a_clock_makes_a_new_track(second):
     assert run_with_hindsight([scene("12:45:07")] * 22 + [scene(second)] * 20)[1] == [(0, 21), (22, 41)]
 
 
+def test_every_tick_of_a_clock_is_a_track():
+    frames = [scene(f"12:45:0{(n + 10) // 30}") for n in range(110)]
+    assert run_with_hindsight(frames)[1] == [(0, 19), (20, 49), (50, 79), (80, 109)]
+
+
 def test_a_running_counter_stays_one_track():
     results, spans = run_with_hindsight([scene(f"12:45:07.{n:02}") for n in range(50)])
     assert spans == [(0, 49)]

@@ -20,6 +20,7 @@ EVERY_LETTER = 0.55  # and this much in each letter, since short words in one fo
 WHOLE = 0.85  # below this, part of the word may be covered
 AS_BEFORE = 0.04  # a guess that loses no more than this since the last frame is taken at once
 SETTLED = 0.01  # a box stays exactly put unless moving it gains this much
+RESTLESS_SECONDS = 0.25  # a second change this soon is no new word; the next tick of a clock is
 LETTER_CHANGE = 0.12  # a drop in one letter alone that means another letter
 
 
@@ -46,7 +47,7 @@ class Track:
         self.votes = 0.0  # for this box, against detections that cut the text another way
         self.misses = 0  # in a row
         self.still = self.with_scene = True
-        self._restless = False
+        self._restless, self._rewritten_at = False, 0.0
         self.rebase(picture, quad)
 
     def rebase(self, picture: Picture, quad: np.ndarray) -> None:
@@ -85,8 +86,12 @@ class Track:
         unmoved = self.template.compare(picture, self.quad)
         still = unmoved.likeness > match.likeness - SETTLED
         if self.visible and self.still and self._letter_changed(unmoved) and not self.restores(match):
-            self.rewritten = unmoved
-        elif self.rewritten and np.abs(unmoved.cells - self.rewritten.cells).max() > LETTER_CHANGE:
+            self.rewritten, self._rewritten_at = unmoved, picture.time
+        elif (
+            self.rewritten
+            and abs(picture.time - self._rewritten_at) < RESTLESS_SECONDS
+            and np.abs(unmoved.cells - self.rewritten.cells).max() > LETTER_CHANGE
+        ):
             # It goes on changing: a running counter, or something passing in front. Either way it is one word.
             self.rewritten, self._restless = None, True
             self.visible, self.match = unmoved.likeness > VISIBLE, unmoved
