@@ -7,12 +7,18 @@ from stream import track_video
 EXAMPLES = Path(__file__).parents[1] / "examples"
 
 
+def is_caption(box):
+    left, top, right, bottom = box
+    return left > 285 and right < 675 and 488 < top < 500 and 518 < bottom < 533
+
+
 def test_own_detector(clip):
     printed = subprocess.check_output([sys.executable, EXAMPLES / "own_detector.py", clip], text=True)
     assert "track 1: 0.00 to 1.00 s" in printed
 
 
 def test_the_sample_has_its_captions_on_their_exact_frames():
-    results = track_video(EXAMPLES / "sample.mp4", region=(0, 485, 960, 540), min_height=18)
-    spans = sorted((track.first_frame, track.last_frame) for result in results for track in result.ended)
+    results = list(track_video(EXAMPLES / "sample.mp4"))
+    captions = {w.track for result in results for w in result.words if is_caption(w.box)}
+    spans = sorted((t.first_frame, t.last_frame) for result in results for t in result.ended if t.track in captions)
     assert spans == [(0, 49)] * 5 + [(50, 99)] * 4 + [(100, 149)] * 5

@@ -9,6 +9,7 @@ import numpy as np
 from textdet.candidates import find_candidates, propose_lines
 from textdet.geometry import areas, heights
 from textdet.line_net import read_lines
+from textdet.lines import renumber_lines
 from textdet.models import SHIPPED, load_models
 from textdet.overlaps import suppress_overlaps
 from textdet.planes import Planes, Pyramid, working_size
@@ -46,5 +47,5 @@ class Detector:
         words = score_words(self.models.word_net, read_lines(self.models.line_net, pyramid, lines), candidates)
         words = replace(words, quads=(words.quads * np.divide(given.size, planes.size)).clip(0, given.size))
         words = suppress_overlaps(words[(words.scores >= self.min_score) & (areas(words.quads) > 0)])
-        words = words[heights(words.quads) >= self.min_height].in_reading_order()
+        words = renumber_lines(words[heights(words.quads) >= self.min_height]).in_reading_order()
         return replace(words, lines=np.cumsum(np.diff(words.lines, prepend=-1) != 0))

@@ -1,17 +1,19 @@
 """Straight stretches of text, and how short ones join into lines."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 from scipy.special import expit
 
+from textdet import geometry
 from textdet.geometry import axes, cross, intersections
 from textdet.graph import Graph
 from textdet.region_net import Guesses
 from textdet.regions import Regions
 from textdet.table import Table
+from textdet.words import Words
 
 # Two pieces are on one line if they differ by less than this: see `Graph` for the units.
 LINK_GAP, LINK_OFFSET, LINK_HEIGHT, LINK_TURN = 1.5, 0.25, 0.25, 0.35
@@ -50,6 +52,11 @@ def reading_angles(angles: np.ndarray) -> np.ndarray:
     """The same lines, read left to right, or downwards if they are nearly upright."""
     steepest = np.radians(100)
     return (angles - steepest) % np.pi + steepest - np.pi
+
+
+def lines_of(quads: np.ndarray, scores: np.ndarray) -> Lines:
+    angles = reading_angles(geometry.angles(quads))
+    return Lines(quads.mean(axis=1), angles, geometry.heights(quads), geometry.lengths(quads), scores)
 
 
 def _groups(count: int, a: np.ndarray, b: np.ndarray) -> np.ndarray:
@@ -103,11 +110,25 @@ def group_into_lines(regions: Regions, guesses: Guesses, graph: Graph, is_text: 
     return Lines.concatenate(parts)
 
 
-def merge_overlapping(lines: Lines) -> Lines:
-    """Make one of lines that are stretches of the same text."""
+def _same_text(lines: Lines) -> np.ndarray:
+    """Number, from 0, the groups of lines that overlap and continue each other."""
     quads = lines.quads
     a, b = np.nonzero(intersections(quads, quads))
     offset, height = _misfit(lines[a], lines[b])
     same = (lines.lengths[a] <= lines.lengths[b]) & (offset < LINK_OFFSET) & (height < LINK_HEIGHT)
     same &= np.abs(np.sin(lines.angles[a] - lines.angles[b])) < LINK_TURN
-    return join(lines, _groups(len(lines), a[same], b[same]))
+    return _groups(len(lines), a[same], b[same])
+
+
+def merge_overlapping(lines: Lines) -> Lines:
+    """Make one of lines that are stretches of the same text."""
+    return join(lines, _same_text(lines))
+
+
+def renumber_lines(words: Words) -> Words:
+    """Give one number to the words of a line that was read twice, if some were kept from each reading."""
+    if len(words) < 2:
+        return words
+    line = np.unique(words.lines, return_inverse=True)[1]
+    lines = join(lines_of(words.quads, np.ones(len(words))), line)
+    return replace(words, lines=_same_text(replace(lines, lengths=lines.lengths + LINK_GAP * lines.heights))[line])

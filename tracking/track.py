@@ -89,6 +89,7 @@ class Track:
             self.rewritten, self._rewritten_at = unmoved, picture.time
         elif (
             self.rewritten
+            and len(unmoved.cells) > 2  # a counter has steady digits too
             and abs(picture.time - self._rewritten_at) < RESTLESS_SECONDS
             and np.abs(unmoved.cells - self.rewritten.cells).max() > LETTER_CHANGE
         ):

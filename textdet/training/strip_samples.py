@@ -11,7 +11,7 @@ from textdet import geometry
 from textdet.candidates import find_candidates, propose_lines
 from textdet.crf import CrfWeights
 from textdet.line_net import BOTTOM, COLUMN, GAP, OUTPUTS, TEXT, TOP, read_lines
-from textdet.lines import Lines, reading_angles
+from textdet.lines import Lines, lines_of
 from textdet.network import Network
 from textdet.planes import Pyramid
 from textdet.strips import STRIP_HEIGHT, TEXT_HEIGHT, cut_strip, strip_matrices
@@ -32,11 +32,6 @@ GAP_WEIGHT = 2  # gaps are few columns, and one missed costs two words
 def save_proposals(scene_file: Path, net: Network, weights: CrfWeights, path: Path) -> None:
     planes = load_scene(scene_file).planes
     save_arrays(path, **vars(propose_lines(find_candidates(planes, Pyramid(planes), net), weights, PROPOSAL_BONUS)))
-
-
-def lines_of(quads: np.ndarray, scores: np.ndarray) -> Lines:
-    angles = reading_angles(geometry.angles(quads))
-    return Lines(quads.mean(axis=1), angles, geometry.heights(quads), geometry.lengths(quads), scores)
 
 
 def save_mistakes(scene_file: Path, proposals: Path, net: Network, path: Path) -> None:
