@@ -2,15 +2,26 @@
 
 import os
 import secrets
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 
+def _prefix(path: Path) -> str:
+    return f".textdet-{zlib.crc32(os.fsencode(path.name)):08x}-"
+
+
+def remove_scratches(path: Path) -> None:
+    """Delete what a killed process left of its work on `path`."""
+    for scratch in path.parent.glob(f"{_prefix(path)}*"):
+        scratch.unlink(missing_ok=True)
+
+
 @contextmanager
 def scratch_beside(path: Path) -> Iterator[Path]:
     """A new, hidden file in the folder of `path`. It is deleted afterwards unless it was published."""
-    scratch = path.with_name(f".textdet-{secrets.token_hex(6)}{path.suffix}")
+    scratch = path.with_name(f"{_prefix(path)}{secrets.token_hex(6)}{path.suffix}")
     scratch.touch(exist_ok=False)
     try:
         yield scratch

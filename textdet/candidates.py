@@ -9,7 +9,7 @@ from textdet.graph import Graph, neighbour_graph
 from textdet.lines import Lines, group_into_lines
 from textdet.network import Network
 from textdet.patches import cut_patches
-from textdet.planes import Planes, Pyramid
+from textdet.planes import Pyramid
 from textdet.region_net import Guesses, judge_regions
 from textdet.regions import Regions, extract_regions
 
@@ -20,17 +20,22 @@ class Candidates:
     patches: np.ndarray
     guesses: Guesses
     graph: Graph
+    ruled_out: np.ndarray  # (k, 4) the boxes of the other regions
 
 
-def find_candidates(planes: Planes, pyramid: Pyramid, net: Network) -> Candidates:
-    regions, trees = extract_regions(planes)
+def find_candidates(pyramid: Pyramid, net: Network) -> Candidates:
+    regions, trees = extract_regions(pyramid)
     patches = cut_patches(pyramid, trees, regions)
     guesses = judge_regions(net, patches, regions)
-    kept = np.flatnonzero(guesses.logits > MIN_LOGIT)
+    kept, ruled_out = np.flatnonzero(guesses.logits > MIN_LOGIT), regions.boxes[guesses.logits <= MIN_LOGIT]
     regions, patches, guesses = regions[kept], patches[kept], guesses[kept]
-    return Candidates(regions, patches, guesses, neighbour_graph(planes, regions, patches, guesses))
+    return Candidates(regions, patches, guesses, neighbour_graph(pyramid.planes, regions, patches, guesses), ruled_out)
 
 
-def propose_lines(found: Candidates, weights: CrfWeights, bonus: float = TEXT_BONUS) -> Lines:
-    is_text = recover_missing(label_by_min_cut(found.graph, found.guesses, weights, bonus), found.graph)
+def label_regions(found: Candidates, weights: CrfWeights, bonus: float = TEXT_BONUS) -> np.ndarray:
+    is_text = label_by_min_cut(found.graph, found.guesses, weights, bonus)
+    return recover_missing(is_text, found.graph, found.guesses, weights)
+
+
+def propose_lines(found: Candidates, is_text: np.ndarray) -> Lines:
     return group_into_lines(found.regions, found.guesses, found.graph, is_text)

@@ -6,12 +6,12 @@ import maxflow
 import numpy as np
 
 from textdet.graph import Graph
-from textdet.lines import on_one_line
 from textdet.region_net import Guesses
 
 MIN_LOGIT = -3.0  # no neighbour saves a region that the network is this sure of, so it stays out of the field
 # The line network drops a false line, but cannot find one that is dropped here: lean towards text.
 TEXT_BONUS = 0.8
+RECOVERY_LOGIT = -1.5
 
 
 @dataclass(frozen=True)
@@ -22,6 +22,7 @@ class CrfWeights:
     bias: float
     bond: float  # the cost of parting two neighbours is exp(bond - slopes . differences)
     slopes: list[float]
+    context: list[float]  # the logit of a rejected region is context . `context_clues`
 
 
 def minimum_cut(unary: np.ndarray, ends: np.ndarray, pairwise: np.ndarray) -> np.ndarray:
@@ -42,9 +43,17 @@ def label_by_min_cut(graph: Graph, guesses: Guesses, weights: CrfWeights, bonus:
     return minimum_cut(unary, graph.ends, np.exp(weights.bond - graph.differences() @ weights.slopes))
 
 
-def recover_missing(is_text: np.ndarray, graph: Graph) -> np.ndarray:
-    """Also accept each region that continues the line of an accepted neighbour, in a like colour."""
-    ends = graph.ends[on_one_line(graph) & (graph.colour < 0.4)]
+def context_clues(is_text: np.ndarray, graph: Graph, guesses: Guesses) -> tuple[np.ndarray, np.ndarray]:
+    """Each rejected region beside an accepted one, and (m, 10): their differences, their logits and a constant."""
+    border = graph[is_text[graph.ends].sum(axis=1) == 1]
+    rejected, accepted = np.where(is_text[border.ends[:, :1]], border.ends[:, ::-1], border.ends).T
+    logits = guesses.logits[rejected], guesses.logits[accepted]
+    return rejected, np.column_stack([border.differences(), *logits, np.ones(len(border))])
+
+
+def recover_missing(is_text: np.ndarray, graph: Graph, guesses: Guesses, weights: CrfWeights) -> np.ndarray:
+    """Also accept each region that is likely enough to be text, given that a neighbour is."""
+    rejected, clues = context_clues(is_text, graph, guesses)
     recovered = is_text.copy()
-    recovered[ends[is_text[ends].any(axis=1)]] = True
+    recovered[rejected[clues @ weights.context > RECOVERY_LOGIT]] = True
     return recovered

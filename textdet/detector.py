@@ -1,4 +1,4 @@
-"""The default method: multi-channel MSER, a region network, a CRF and a line network."""
+"""A method and its models, for pictures of any size."""
 
 from dataclasses import replace
 from os import PathLike
@@ -6,17 +6,26 @@ from pathlib import Path
 
 import numpy as np
 
-from textdet.candidates import find_candidates, propose_lines
 from textdet.geometry import areas, heights
-from textdet.line_net import read_lines
 from textdet.lines import renumber_lines
-from textdet.models import SHIPPED, load_models
+from textdet.methods import Finder, load_method, method_module
+from textdet.models import SHIPPED, digest
 from textdet.overlaps import suppress_overlaps
-from textdet.planes import Planes, Pyramid, working_size
-from textdet.word_net import score_words
+from textdet.planes import Planes, Pyramid
+from textdet.stages import Stages
 from textdet.words import Words
 
-MIN_SCORE = 0.7  # the best mean F over the dev sets
+
+def find_words(
+    finder: Finder, given: Planes, min_score: float, min_height: float = 0, whole: tuple[int, int] | None = None
+) -> Stages:
+    whole = whole or given.size
+    size = np.maximum(np.round(np.divide(finder.working_size(*whole), whole) * given.size), 1).astype(int)
+    stages = finder.find(Pyramid(given.resized(*size.tolist()))).scaled(given.size / size)
+    words = replace(stages.words, quads=stages.words.quads.clip(0, given.size))
+    words = suppress_overlaps(words[(words.scores >= min_score) & (areas(words.quads) > 0)])
+    words = renumber_lines(words[heights(words.quads) >= min_height]).in_reading_order()
+    return replace(stages, words=replace(words, lines=np.cumsum(np.diff(words.lines, prepend=-1) != 0)))
 
 
 class Detector:
@@ -30,22 +39,24 @@ class Detector:
         self,
         models: str | PathLike[str] | None = None,
         *,
+        method: str = "default",
         min_score: float | None = None,
         min_height: float = 0,
     ) -> None:
-        self.models = load_models(SHIPPED if models is None else Path(models))
-        self.min_score = MIN_SCORE if min_score is None else min_score
+        folder, module = SHIPPED if models is None else Path(models), method_module(method)
+        self.method, self.finder = method, load_method(method, folder)
+        self.digest = digest(folder, module.FILES)
+        self.min_score: float = module.MIN_SCORE if min_score is None else min_score
         self.min_height = min_height
 
-    def detect(self, image: np.ndarray | Planes) -> Words:
-        """The words of a (height, width, 3) uint8 RGB array, or of YUV planes, in reading order."""
-        given = image if isinstance(image, Planes) else Planes.from_rgb(np.asarray(image))
-        planes = given.resized(*working_size(*given.size))
-        pyramid = Pyramid(planes)
-        candidates = find_candidates(planes, pyramid, self.models.region_net)
-        lines = propose_lines(candidates, self.models.crf)
-        words = score_words(self.models.word_net, read_lines(self.models.line_net, pyramid, lines), candidates)
-        words = replace(words, quads=(words.quads * np.divide(given.size, planes.size)).clip(0, given.size))
-        words = suppress_overlaps(words[(words.scores >= self.min_score) & (areas(words.quads) > 0)])
-        words = renumber_lines(words[heights(words.quads) >= self.min_height]).in_reading_order()
-        return replace(words, lines=np.cumsum(np.diff(words.lines, prepend=-1) != 0))
+    def detect(self, image: np.ndarray | Planes, *, part_of: tuple[int, int] | None = None) -> Words:
+        """The words of a (height, width, 3) uint8 RGB array, or of YUV planes, in reading order.
+
+        An image that is `part_of` a picture of some width and height is searched at that picture's scale.
+        """
+        return self.explain(image, part_of=part_of).words
+
+    def explain(self, image: np.ndarray | Planes, *, part_of: tuple[int, int] | None = None) -> Stages:
+        """As `detect`, with what each stage made."""
+        planes = image if isinstance(image, Planes) else Planes.from_rgb(np.asarray(image))
+        return find_words(self.finder, planes, self.min_score, self.min_height, part_of)

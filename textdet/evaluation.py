@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from textdet.geometry import areas, boxes_of_quads, intersections, ious, quads_of_boxes
 from textdet.labels import Labels
+from textdet.words import Words
 
 # From Wolf and Jolion (2006), as the ICDAR 2013 competition set them.
 AREA_RECALL, AREA_PRECISION, SPLIT_CREDIT = 0.8, 0.4, 0.8
@@ -42,19 +44,32 @@ def _upright(quads: np.ndarray) -> np.ndarray:
     return quads_of_boxes(boxes_of_quads(quads))
 
 
+def comparable_quads(labels: Labels, words: Words) -> np.ndarray:
+    """The words' quads or, where the labels are of whole lines, the tightest turned box round each line."""
+    if not labels.whole_lines:
+        return words.quads
+    corners = [words.quads[words.lines == line].reshape(-1, 2).astype(np.float32) for line in np.unique(words.lines)]
+    return np.array([cv2.boxPoints(cv2.minAreaRect(points)) for points in corners]).reshape(-1, 4, 2)
+
+
 def outside_ignored(found: np.ndarray, ignored: np.ndarray, share: float = 0.5) -> np.ndarray:
     """Which found quads count: those with no more than `share` of their area on any ignored one."""
     return np.asarray((intersections(ignored, found) <= share * areas(found)).all(axis=0))
 
 
-def match_iou(labels: Labels, found: np.ndarray) -> Tally:
-    """One-to-one matches at IoU 0.5, of upright boxes if all the image's labels are upright."""
-    if np.array_equal(labels.quads, _upright(labels.quads)):
+def judge_by_iou(labels: Labels, found: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Which found quads count, and which have a label to themselves at IoU 0.5: upright, if all labels are."""
+    if np.array_equal(labels.quads, _upright(labels.quads)) and not labels.whole_lines:
         found = _upright(found)
-    found = found[outside_ignored(found, labels.quads[labels.ignored])]
-    close = ious(labels.quads[~labels.ignored], found) >= MIN_IOU
-    matches = int(close[linear_sum_assignment(close, maximize=True)].sum())
-    return Tally(len(close), len(found), matches, matches)
+    counts = outside_ignored(found, labels.quads[labels.ignored])
+    close = (ious(labels.quads[~labels.ignored], found) >= MIN_IOU) & counts
+    rows, columns = linear_sum_assignment(close, maximize=True)
+    return counts, np.isin(np.arange(len(found)), columns[close[rows, columns]])
+
+
+def match_iou(labels: Labels, found: np.ndarray) -> Tally:
+    counts, matched = judge_by_iou(labels, found)
+    return Tally(int((~labels.ignored).sum()), int(counts.sum()), int(matched.sum()), int(matched.sum()))
 
 
 def match_deteval(labels: Labels, found: np.ndarray) -> Tally:

@@ -1,11 +1,25 @@
-"""Quads and boxes.
+"""Quads, boxes and the pixel grid.
 
 A quad is (4, 2): x, y corners, clockwise from the top left of the text. A box is left, top, right, bottom.
 Pixel (0, 0) covers the square from (0, 0) to (1, 1).
 """
 
+from typing import Literal
+
 import cv2
 import numpy as np
+
+
+def half_size(a: int, b: int) -> tuple[int, int]:
+    return (a + 1) // 2, (b + 1) // 2
+
+
+def halve(image: np.ndarray) -> np.ndarray:
+    """The mean of each 2x2 block. An odd side gets one more row or column first, so the scale is exact."""
+    height, width = image.shape[:2]
+    if height % 2 or width % 2:
+        image = cv2.copyMakeBorder(image, 0, height % 2, 0, width % 2, cv2.BORDER_REPLICATE)
+    return cv2.resize(image, half_size(width, height), interpolation=cv2.INTER_AREA)
 
 
 def boxes_of_quads(quads: np.ndarray) -> np.ndarray:
@@ -54,15 +68,36 @@ def transform(points: np.ndarray, matrix: np.ndarray) -> np.ndarray:
     return points @ matrix[:, :2].T + matrix[:, 2]
 
 
+def _starting_within(spans: np.ndarray, starts: np.ndarray, side: Literal["left", "right"]) -> np.ndarray:
+    """(2, m): each span (n, 2) with each of the `starts` inside it."""
+    order = np.argsort(starts)
+    first, last = np.searchsorted(starts[order], spans[:, 0], side), np.searchsorted(starts[order], spans[:, 1])
+    counts = np.maximum(last - first, 0)
+    span = np.repeat(np.arange(len(spans)), counts)
+    return np.stack([span, order[np.arange(len(span)) + (first - np.cumsum(counts) + counts)[span]]])
+
+
+def overlaps(a: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each pair of convex quads that overlap: the index in `a`, that in `b`, and the area shared.
+
+    Only quads on the same rows are compared, so a full page does not cost the square of its words.
+    """
+    p, q = boxes_of_quads(a), boxes_of_quads(b)
+    i, j = np.hstack(
+        [_starting_within(p[:, 1::2], q[:, 1], "left"), _starting_within(q[:, 1::2], p[:, 1], "right")[::-1]]
+    )
+    near = (p[i, 0] < q[j, 2]) & (q[j, 0] < p[i, 2])
+    i, j = i[near], j[near]
+    pairs = zip(a[i].astype(np.float32), b[j].astype(np.float32), strict=True)
+    shared = np.array([cv2.intersectConvexConvex(*pair)[0] for pair in pairs], np.float32)
+    return i[shared > 0], j[shared > 0], shared[shared > 0]
+
+
 def intersections(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     """(len(a), len(b)): the area that each pair of convex quads shares."""
-    p, q = boxes_of_quads(a).T[:, :, None], boxes_of_quads(b).T[:, None]
-    near = (p[0] < q[2]) & (q[0] < p[2]) & (p[1] < q[3]) & (q[1] < p[3])
-    a, b = a.astype(np.float32), b.astype(np.float32)
-    shared = np.zeros(near.shape, np.float32)
-    for i, j in zip(*np.nonzero(near), strict=True):
-        shared[i, j] = max(cv2.intersectConvexConvex(a[i], b[j])[0], 0)
-    return shared
+    table, (i, j, shared) = np.zeros((len(a), len(b)), np.float32), overlaps(a, b)
+    table[i, j] = shared
+    return table
 
 
 def ious(a: np.ndarray, b: np.ndarray) -> np.ndarray:

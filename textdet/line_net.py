@@ -13,9 +13,9 @@ from textdet.strips import STRIP_HEIGHT, TEXT_HEIGHT, cut_strip, strip_matrices
 from textdet.words import Words
 
 # The network's outputs for every COLUMN pixels of a strip: logits for "on a line of text" and for "between two
-# words", then the word's top and bottom, in text heights below the strip's middle.
-TEXT, GAP, TOP, BOTTOM = range(4)
-OUTPUTS = 4
+# words", the word's top and bottom in text heights below the strip's middle, and a logit for "upside down".
+TEXT, GAP, TOP, BOTTOM, INVERTED = range(5)
+OUTPUTS = 5
 COLUMN = 2
 
 MARGIN = 1.5  # line heights of strip beyond each end of a line
@@ -26,13 +26,15 @@ LOOKS = 4  # at most
 MIN_LENGTH = 0.2  # in line heights: about a bare "I"
 PAD = 1.8  # px added to height and length, so that a box holds the soft edge of its letters too
 FIRST_TEXT, FINAL_TEXT, GAP_LEVEL = 0.25, 0.5, 0.4
+# A level line is seldom upside down, and "NO" looks much like "ON". An upright one runs either way.
+TURN_UPRIGHT, TURN_LEVEL = -1.0, 2.0  # the logit from which a line is turned round
 
 
 @dataclass(frozen=True, eq=False)
 class ReadWords(Words):
     """Words scored by the line network alone, with what else it saw that bears on whether they are right."""
 
-    clues: np.ndarray  # (n, 8): see `_look`
+    clues: np.ndarray  # (n, 9): see `_look`
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,7 @@ class _Reading:
     words: Lines
     clues: np.ndarray
     line: np.ndarray  # (n,) for each word: runs of text are numbered from 0
+    inverted: np.ndarray  # (n,) logits
     cut_short: np.ndarray  # (n, 2) whether the word touches the start and the end of its strip
 
 
@@ -92,6 +95,7 @@ def _look(net: Network, pyramid: Pyramid, lines: Lines, text_level: float) -> _R
         mean(columns[GAP].clip(min=-8)) / 4,
         np.sqrt(mean(expit(columns[GAP]) ** 2).clip(0) * count),  # near-gaps: it may be two words
         (columns[GAP, first - 1] + columns[GAP, last]).clip(-8, 8) / 4,
+        mean(columns[INVERTED].clip(-8, 8)) / 4,  # only true letters have a clear way up
         np.abs(middle) / 2,  # the rest: how far the word was from filling its strip, level and even
         4 * np.log(words.heights / lines.heights[strip]),
         np.sqrt((mean(middles**2) - middle**2).clip(0)),
@@ -99,7 +103,7 @@ def _look(net: Network, pyramid: Pyramid, lines: Lines, text_level: float) -> _R
     kept = words.lengths > MIN_LENGTH * lines.heights[strip]
     line = np.unique(np.cumsum(text <= text_level)[first[kept]], return_inverse=True)[1]
     cut_short = np.stack([first - starts[strip] < 3, starts[strip + 1] - last < 4], axis=1)
-    return _Reading(words[kept], np.stack(clues, axis=1)[kept], line, cut_short[kept])
+    return _Reading(words[kept], np.stack(clues, axis=1)[kept], line, mean(columns[INVERTED])[kept], cut_short[kept])
 
 
 def _next_lines(reading: _Reading) -> Lines:
@@ -110,16 +114,23 @@ def _next_lines(reading: _Reading) -> Lines:
     return join(replace(words, centres=words.centres + shift, lengths=words.lengths + before + after), reading.line)
 
 
+def _right_way_up(lines: Lines, reading: _Reading) -> Lines:
+    lengths = reading.words.lengths
+    inverted = np.bincount(reading.line, reading.inverted * lengths) / np.bincount(reading.line, lengths)
+    needed = TURN_UPRIGHT + (TURN_LEVEL - TURN_UPRIGHT) * np.cos(lines.angles)
+    return replace(lines, angles=lines.angles + np.pi * (inverted > needed))
+
+
 def read_lines(net: Network, pyramid: Pyramid, lines: Lines) -> ReadWords:
     """The first look corrects each line and the second gives its words. Text that runs on gets further ones."""
-    found, numbered = [ReadWords(**vars(Words.empty()), clues=np.empty((0, 8)))], 0
+    found, numbered = [ReadWords(**vars(Words.empty()), clues=np.empty((0, 9)))], 0
     for look in range(LOOKS):
         if not len(lines):
             break
         reading = _look(net, pyramid, merge_overlapping(lines), FINAL_TEXT if look else FIRST_TEXT)
         if not len(reading.words):
             break
-        lines = _next_lines(reading)
+        lines = _next_lines(reading) if look else _right_way_up(_next_lines(reading), reading)
         again = (np.bincount(reading.line, reading.cut_short.any(axis=1)) > 0) | (look == 0)
         again &= look < LOOKS - 1
         words = reading.words

@@ -8,7 +8,7 @@ from scipy.sparse.csgraph import connected_components
 from scipy.special import expit
 
 from textdet import geometry
-from textdet.geometry import axes, cross, intersections
+from textdet.geometry import axes, cross, overlaps
 from textdet.graph import Graph
 from textdet.region_net import Guesses
 from textdet.regions import Regions
@@ -26,7 +26,7 @@ class Lines(Table):
     """Turned rectangles. A row may be a whole line or a piece of one: a word, or a region's share."""
 
     centres: np.ndarray  # (n, 2)
-    angles: np.ndarray
+    angles: np.ndarray  # the direction of reading
     heights: np.ndarray
     lengths: np.ndarray
     scores: np.ndarray  # the chance that it is text
@@ -48,15 +48,8 @@ def on_one_line(graph: Graph) -> np.ndarray:
     )
 
 
-def reading_angles(angles: np.ndarray) -> np.ndarray:
-    """The same lines, read left to right, or downwards if they are nearly upright."""
-    steepest = np.radians(100)
-    return (angles - steepest) % np.pi + steepest - np.pi
-
-
 def lines_of(quads: np.ndarray, scores: np.ndarray) -> Lines:
-    angles = reading_angles(geometry.angles(quads))
-    return Lines(quads.mean(axis=1), angles, geometry.heights(quads), geometry.lengths(quads), scores)
+    return Lines(quads.mean(axis=1), geometry.angles(quads), geometry.heights(quads), geometry.lengths(quads), scores)
 
 
 def _groups(count: int, a: np.ndarray, b: np.ndarray) -> np.ndarray:
@@ -77,7 +70,8 @@ def join(pieces: Lines, group: np.ndarray) -> Lines:
     centres = np.stack([mean(coordinate) for coordinate in pieces.centres.T], axis=1)
     x, y = (pieces.centres - centres[group]).T / heights[group]
     cos, sin = (ANGLE_PRIOR**2 + aspect**2 / 12) * axes(2 * pieces.angles)[0].T
-    angles = reading_angles(np.arctan2(mean(2 * x * y + sin), mean(x * x - y * y + cos)) / 2)
+    angles = np.arctan2(mean(2 * x * y + sin), mean(x * x - y * y + cos)) / 2
+    angles += np.pi * (mean(np.cos(pieces.angles - angles[group])) < 0)  # it runs the way that most pieces do
     along = axes(angles)[0]
     place = (x * along[group, 0] + y * along[group, 1]) * heights[group]
     first, last, scores = np.full(len(total), np.inf), np.full(len(total), -np.inf), np.zeros(len(total))
@@ -113,7 +107,7 @@ def group_into_lines(regions: Regions, guesses: Guesses, graph: Graph, is_text: 
 def _same_text(lines: Lines) -> np.ndarray:
     """Number, from 0, the groups of lines that overlap and continue each other."""
     quads = lines.quads
-    a, b = np.nonzero(intersections(quads, quads))
+    a, b, _ = overlaps(quads, quads)
     offset, height = _misfit(lines[a], lines[b])
     same = (lines.lengths[a] <= lines.lengths[b]) & (offset < LINK_OFFSET) & (height < LINK_HEIGHT)
     same &= np.abs(np.sin(lines.angles[a] - lines.angles[b])) < LINK_TURN

@@ -5,7 +5,7 @@ from numba import njit
 
 from textdet.component_tree import Tree
 from textdet.planes import Pyramid
-from textdet.regions import Regions, layer_pixel
+from textdet.regions import PLANES, Regions
 
 PATCH_HEIGHT, PATCH_WIDTH = 24, 40
 REGION_HEIGHT = 9  # in patch pixels, which leaves room for a neighbour or two on each side
@@ -27,7 +27,7 @@ def cut_patches(pyramid: Pyramid, trees: list[Tree], regions: Regions) -> np.nda
     steps, centres = patch_steps(regions), regions.centres
     octaves = np.ceil(np.log2(steps / 1.5)).clip(0).astype(int)
     for layer, tree in enumerate(trees):
-        in_layer, pixel = regions.layers == layer, layer_pixel(layer)
+        in_layer, (channel, pixel) = regions.layers == layer, PLANES[layer // 2]
         _cut_masks(
             tree.zones,
             tree.ranks,
@@ -38,7 +38,7 @@ def cut_patches(pyramid: Pyramid, trees: list[Tree], regions: Regions) -> np.nda
             patches,
         )
         for octave in set(octaves[in_layer].tolist()):
-            plane, pixel = pyramid.octave(layer // 2, 2**octave)
+            plane, pixel = pyramid.octave(channel, 2**octave)
             rows = np.flatnonzero(in_layer & (octaves == octave))
             _cut_surroundings(plane, centres / pixel, steps / pixel, 1 - 2 * (layer % 2), rows, patches)
     return patches

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from textdet.geometry import half_size, halve
+
 # Regions need letters about 8 px high, so small pictures are enlarged; above full HD, more pixels cost time
 # and show few more words.
 ENLARGE_TO_PIXELS = 1280 * 720
@@ -40,7 +42,7 @@ class Planes:
     def from_rgb(cls, image: np.ndarray) -> "Planes":
         if image.dtype != np.uint8 or image.ndim != 3 or image.shape[2] != 3 or not image.size:
             raise ValueError(f"expected uint8 RGB of shape (height, width, 3), got {image.dtype} {image.shape}")
-        _, v, u = cv2.split(cv2.cvtColor(_halve(image), cv2.COLOR_RGB2YCrCb))
+        _, v, u = cv2.split(cv2.cvtColor(halve(image), cv2.COLOR_RGB2YCrCb))
         return cls(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), u, v)
 
     def resized(self, width: int, height: int) -> "Planes":
@@ -51,10 +53,6 @@ class Planes:
         return Planes(*(cv2.resize(p, s, interpolation=method) for p, s in zip(self.channels, sizes, strict=True)))
 
 
-def half_size(a: int, b: int) -> tuple[int, int]:
-    return (a + 1) // 2, (b + 1) // 2
-
-
 def working_size(width: int, height: int) -> tuple[int, int]:
     """The size at which a picture is searched."""
     enlargement = min((ENLARGE_TO_PIXELS / (width * height)) ** 0.5, MAX_ENLARGEMENT)
@@ -63,19 +61,11 @@ def working_size(width: int, height: int) -> tuple[int, int]:
     return max(round(width * scale), 1), max(round(height * scale), 1)
 
 
-def _halve(image: np.ndarray) -> np.ndarray:
-    """The mean of each 2x2 block. An odd side gets one more row or column first, so the scale is exact."""
-    height, width = image.shape[:2]
-    if height % 2 or width % 2:
-        image = cv2.copyMakeBorder(image, 0, height % 2, 0, width % 2, cv2.BORDER_REPLICATE)
-    return cv2.resize(image, half_size(width, height), interpolation=cv2.INTER_AREA)
-
-
 class Pyramid:
     """Each plane at full size, half size and so on, made when first asked for."""
 
     def __init__(self, planes: Planes) -> None:
-        self.size = planes.size
+        self.planes = planes
         self._octaves = [[np.ascontiguousarray(plane)] for plane in planes.channels]
 
     def octave(self, channel: int, step: float) -> tuple[np.ndarray, int]:
@@ -85,5 +75,5 @@ class Pyramid:
         while step > 1.6 * pixel:
             pixel, index = pixel * 2, index + 1
             if index == len(octaves):
-                octaves.append(_halve(octaves[-1]))
+                octaves.append(halve(octaves[-1]))
         return octaves[index], pixel

@@ -7,7 +7,7 @@ import numpy as np
 from numba import njit
 
 from textdet.component_tree import Tree, component_tree
-from textdet.planes import Planes
+from textdet.planes import Pyramid
 from textdet.table import Table
 from textdet.zones import flat_zones
 
@@ -21,6 +21,10 @@ MIN_HEIGHT = 5
 MAX_ASPECT = 14
 MIN_FILL = 0.1
 
+# The planes searched: a channel, and the side of its pixel in pixels of Y. At a quarter size, letters that are
+# mottled, hollow or made of lamps become solid.
+PLANES = (0, 1), (1, 2), (2, 2), (0, 4)
+
 _GREY = np.arange(256)
 _LUMA = (_GREY * LEVELS // 256).astype(np.uint8)
 _CHROMA = _LUMA[np.clip(2 * _GREY - 128, 0, 255)]  # colour is fainter: double its contrast
@@ -28,7 +32,7 @@ _CHROMA = _LUMA[np.clip(2 * _GREY - 128, 0, 255)]  # colour is fainter: double i
 
 @dataclass(frozen=True, eq=False)
 class Regions(Table):
-    layers: np.ndarray  # (n,) which tree: 2c for the dark regions of channel c, 2c + 1 for the light ones
+    layers: np.ndarray  # (n,) which tree: 2p for the dark regions of PLANES[p], 2p + 1 for the light ones
     boxes: np.ndarray  # (n, 4) float32, in pixels of Y
     spans: np.ndarray  # (n, 2): its range of ranks in that tree
 
@@ -42,20 +46,15 @@ class Regions(Table):
         return self.boxes[:, 2:] - self.boxes[:, :2]
 
 
-def layer_pixel(layer: int) -> int:
-    """The side of one pixel of a layer, in pixels of Y."""
-    return 1 if layer < 2 else 2
-
-
-def extract_regions(planes: Planes) -> tuple[Regions, list[Tree]]:
+def extract_regions(pyramid: Pyramid) -> tuple[Regions, list[Tree]]:
     """The regions, and the tree of each layer."""
     parts, trees = [], []
-    for plane, table in zip(planes.channels, (_LUMA, _CHROMA, _CHROMA), strict=True):
-        zones = flat_zones(cv2.LUT(plane, table))
+    for channel, pixel in PLANES:
+        zones = flat_zones(cv2.LUT(pyramid.octave(channel, pixel)[0], _CHROMA if channel else _LUMA))
         trees += [component_tree(zones, inverted=light, min_area=MIN_AREA) for light in (False, True)]
     for layer, tree in enumerate(trees):
         nodes = np.flatnonzero(_select_stable(tree.levels, tree.boxes, tree.spans, tree.parents))
-        boxes = tree.boxes[nodes].astype(np.float32) * layer_pixel(layer)
+        boxes = tree.boxes[nodes].astype(np.float32) * PLANES[layer // 2][1]
         parts.append(Regions(np.full(len(nodes), layer), boxes, tree.spans[nodes]))
     return Regions.concatenate(parts), trees
 

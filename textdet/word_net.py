@@ -11,7 +11,7 @@ from textdet.line_net import ReadWords
 from textdet.network import Network
 from textdet.words import Words
 
-CLUES = 18
+CLUES = 19
 
 
 def _region_clues(words: Words, found: Candidates) -> list[np.ndarray]:
@@ -52,7 +52,8 @@ def word_clues(words: ReadWords, found: Candidates) -> np.ndarray:
     return np.column_stack([words.clues, *regions, *of_line, *shape]).astype(np.float32)
 
 
-def score_words(net: Network, words: ReadWords, found: Candidates) -> Words:
+def score_words(net: Network, calibration: list[float], words: ReadWords, found: Candidates) -> Words:
     if not len(words):
         return Words.empty()
-    return Words(words.quads, expit(net(word_clues(words, found), batch=4096)[:, 0].astype(float)), words.lines)
+    logits = net(word_clues(words, found), batch=4096)[:, 0].astype(float)
+    return Words(words.quads, expit(calibration[0] * logits + calibration[1]), words.lines)

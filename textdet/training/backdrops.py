@@ -43,6 +43,17 @@ def _pattern(rng: Random, image: np.ndarray) -> None:
                 cv2.fillPoly(image, points, colour, cv2.LINE_AA, 4)
 
 
+def flat_backdrop(rng: Random, width: int, height: int) -> np.ndarray:
+    """uint8 RGB: the panes of a slide or a window."""
+    image = np.full((height, width, 3), pick_colour(rng), np.uint8)
+    for _ in range(rng.randint(0, 4)):
+        corners = [(rng.randint(-width // 2, width), rng.randint(-height // 2, height)) for _ in range(2)]
+        cv2.rectangle(image, corners[0], corners[1], pick_colour(rng).tolist(), rng.choice([-1, -1, 1, 2]))
+    for _ in range(rng.choice([0, 0, 1])):
+        _pattern(rng, image)
+    return image
+
+
 def backdrop(rng: Random, width: int, height: int, photos: Sequence[Path]) -> np.ndarray:
     """uint8 RGB: part of one of the `photos`, or a painted wall."""
     if photos and rng.random() < 0.7:

@@ -1,5 +1,6 @@
 """The scenes that the models learn from: synthetic ones, labelled photos, and altered copies of those."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -8,17 +9,17 @@ from random import Random
 import cv2
 import numpy as np
 
-from textdet.geometry import heights, transform
+from textdet.geometry import boxes_of_quads, heights, transform
 from textdet.images import read_image
 from textdet.labels import Labels, labelled_images
 from textdet.planes import Planes, working_size
 from textdet.training.camera import degrade
 from textdet.training.files import load_arrays, save_arrays
-from textdet.training.synthetic import LEGIBLE_HEIGHT, synthetic_scene
+from textdet.training.synthetic import legible, synthetic_scene
 
-# A small folder is repeated, altered each time, until it has about this many scenes.
-SCENES_PER_FOLDER = 700
-MAX_COPIES = 4
+# A small folder is repeated, altered each time, until it has this many scenes.
+SCENES_PER_FOLDER = 1000
+MAX_COPIES = 6
 
 
 @dataclass(frozen=True)
@@ -47,24 +48,38 @@ def plan_scenes(folders: Sequence[Path], partial: Sequence[Path], synthetic: int
         backdrops += [path for path, labels in photos if not len(labels.quads) and not is_partial]
         orders += [
             Order(f"{seed}/{number}/{path.name}/{copy}", path, labels, copy > 0, is_partial)
-            for copy in range(min(max(round(SCENES_PER_FOLDER / len(photos)), 1), MAX_COPIES))
+            for copy in range(min(math.ceil(SCENES_PER_FOLDER / len(photos)), MAX_COPIES))
             for path, labels in photos
         ]
     return orders + [Order(f"{seed}/{number}", backdrops=backdrops) for number in range(synthetic)]
 
 
+def _close_up(rng: Random, image: np.ndarray, labels: Labels) -> tuple[np.ndarray, Labels]:
+    """The part round one word, which may then fill the picture."""
+    quad = rng.choice(list(labels.quads[~labels.ignored]))
+    reach = [float(heights(quad)) * rng.choice([0.6, 2, 5]) * rng.random() + 2 for _ in range(4)]
+    box = boxes_of_quads(quad) + np.multiply(reach, [-1, -1, 1, 1])
+    left, top, right, bottom = box.clip(0, image.shape[1::-1] * 2).astype(int)
+    if min(right - left, bottom - top) < 32:
+        return image, labels
+    return image[top:bottom, left:right], replace(labels, quads=labels.quads - [left, top])
+
+
 def _alter(rng: Random, image: np.ndarray, labels: Labels) -> tuple[np.ndarray, Labels]:
-    """The same view from further away, a little turned, in other colours and through a worse camera."""
+    """The same view from nearer or further, turned, in other colours and through a worse camera."""
+    if not labels.ignored.all() and rng.random() < 0.25:
+        image, labels = _close_up(rng, image, labels)
     height, width = image.shape[:2]
     smallest = np.median(heights(labels.quads)) if len(labels.quads) else np.inf
-    scale = rng.uniform(np.clip(14 / max(smallest, 1), 0.3, 0.9), 0.9)
+    scale = rng.uniform(np.clip(14 / max(smallest, 1), 0.3, 0.9), 0.95)
     size = max(round(width * scale * rng.uniform(0.85, 1.15)), 1), max(round(height * scale), 1)
-    turn = cv2.getRotationMatrix2D((size[0] / 2, size[1] / 2), rng.gauss(0, 3), 1)
+    degrees = rng.choice([rng.gauss(0, 3)] * 7 + [rng.gauss(0, 25), rng.uniform(-100, 100)])
+    turn = cv2.getRotationMatrix2D((size[0] / 2, size[1] / 2), degrees, 1)
     image = cv2.resize(image, size, interpolation=cv2.INTER_AREA)
     image = cv2.warpAffine(image, turn, size, flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
     image = image[..., rng.sample(range(3), 3)]
     quads = transform(labels.quads * np.divide(size, (width, height)), turn)
-    labels = replace(labels, quads=quads, ignored=labels.ignored | (heights(quads) < LEGIBLE_HEIGHT))
+    labels = replace(labels, quads=quads, ignored=labels.ignored | ~legible(quads, *size))
     return degrade(rng, 255 - image if rng.random() < 0.2 else image, strength=0.5), labels
 
 

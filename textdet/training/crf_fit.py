@@ -1,6 +1,7 @@
-"""The CRF's weights, fitted through a few steps of mean-field inference."""
+"""The CRF's weights, fitted through a few steps of mean-field inference, and then the context rule's."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -8,31 +9,20 @@ import torch
 from torch.nn import functional
 
 from textdet.candidates import find_candidates
-from textdet.crf import CrfWeights
+from textdet.crf import CrfWeights, context_clues, label_by_min_cut
+from textdet.graph import Graph
 from textdet.network import Network
 from textdet.planes import Pyramid
+from textdet.region_net import Guesses
 from textdet.training.corpus import load_scene
+from textdet.training.logistic import fit_logistic
 from textdet.training.region_samples import UNKNOWN, true_guesses
 
 
-def fit_crf(scenes: Iterable[Path], net: Network) -> CrfWeights:
-    rows, count = [], 0
-    for scene in map(load_scene, scenes):
-        if not scene.partial:
-            found = find_candidates(scene.planes, Pyramid(scene.planes), net)
-            truth = true_guesses(scene, found.regions, found.patches).logits
-            rows.append(
-                (
-                    found.guesses.logits,
-                    truth,
-                    found.graph.ends + count,
-                    found.graph.differences().astype(np.float32),
-                )
-            )
-            count += len(truth)
-    logits, is_text, ends, differences = (torch.from_numpy(np.concatenate(part)) for part in zip(*rows, strict=True))
+def _fit_field(guesses: Guesses, graph: Graph, truth: np.ndarray) -> CrfWeights:
+    arrays = guesses.logits, truth, graph.ends, graph.differences().astype(np.float32)
+    logits, is_text, ends, differences = map(torch.from_numpy, arrays)
     known, (a, b) = is_text != UNKNOWN, ends.T
-
     values = torch.tensor([1.0, 0.0, -0.5] + [1.0] * differences.shape[1], requires_grad=True)
     optimiser = torch.optim.Adam([values], lr=0.08)
     for _ in range(150):
@@ -46,4 +36,20 @@ def fit_crf(scenes: Iterable[Path], net: Network) -> CrfWeights:
         optimiser.step()
         values.data[3:].clamp_(min=0)  # a difference never binds regions closer
     gain, bias, bond, *slopes = (round(value, 4) for value in values.tolist())
-    return CrfWeights(gain, bias, bond, slopes)
+    return CrfWeights(gain, bias, bond, slopes, context=[])
+
+
+def fit_crf(scenes: Iterable[Path], net: Network) -> CrfWeights:
+    parts, count = [], 0
+    for scene in map(load_scene, scenes):
+        if not scene.partial:
+            found = find_candidates(Pyramid(scene.planes), net)
+            truth = true_guesses(scene, found.regions, found.patches).logits
+            parts.append((found.guesses, replace(found.graph, ends=found.graph.ends + count), truth))
+            count += len(truth)
+    all_guesses, graphs, truths = zip(*parts, strict=True)
+    guesses, graph, truth = Guesses.concatenate(all_guesses), Graph.concatenate(graphs), np.concatenate(truths)
+    weights = _fit_field(guesses, graph, truth)
+    rejected, clues = context_clues(label_by_min_cut(graph, guesses, weights), graph, guesses)
+    known = truth[rejected] != UNKNOWN
+    return replace(weights, context=fit_logistic(clues[known], truth[rejected][known], np.zeros(clues.shape[1])))

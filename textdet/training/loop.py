@@ -9,11 +9,13 @@ import torch
 from torch import Tensor, nn
 
 from textdet.atomic import atomic_path
-from textdet.training.nets import Net, export
+from textdet.training.nets import Net, export, load_weights
 
 LEARNING_RATE = 4e-3
+FINE_TUNING_RATE = 6e-4
 WEIGHT_DECAY = 0.05
 WARM_UP = 0.01  # share of the run
+HAS_BFLOAT16 = torch.cpu.get_capabilities().get("avx512_bf16", False)  # half as fast again; emulated, it is slower
 
 Examples = tuple[np.ndarray, np.ndarray]  # inputs and targets
 
@@ -57,17 +59,23 @@ def fit(
     path: Path,
     *,
     rounds: int,
+    start: Path | None = None,
     pause_at: int | None = None,
     seed: int,
     report: Callable[[int, int], None],
 ) -> None:
     """Train a network and export it to `path`, with its checkpoint beside it. Call again after a pause.
 
+    With `start`, it tunes the network in that file gently instead.
+
     `examples` gives a round's inputs and targets, shuffled. It must depend on the round's number alone:
     then a run that goes on from its checkpoint ends with the same weights as one that never stopped.
     """
     torch.manual_seed(seed)
     net, checkpoint = kind(), path.with_suffix(".pt")
+    if start:
+        load_weights(net, start)
+    peak = FINE_TUNING_RATE if start else LEARNING_RATE
     net.to(memory_format=torch.channels_last).train()  # type: ignore[call-overload]
     hidden = [weight for weight in net.parameters() if weight.ndim > 1][1:-1]
     others = [weight for weight in net.parameters() if all(weight is not other for other in hidden)]
@@ -86,10 +94,13 @@ def fit(
         ):
             progress = (number + (step + 0.5) / steps) / rounds
             net.zero_grad()
-            net.loss(net(some), wanted).backward()
+            with torch.autocast("cpu", enabled=HAS_BFLOAT16):
+                outputs = net(some)
+            net.loss(outputs.float(), wanted).backward()
             for optimiser in optimisers:
-                optimiser.param_groups[0]["lr"] = LEARNING_RATE * min(progress / WARM_UP, 1 - progress)
-                optimiser.step()
+                optimiser.param_groups[0]["lr"] = peak * min(progress / WARM_UP, 1 - progress)
+                with torch.autocast("cpu", enabled=HAS_BFLOAT16):
+                    optimiser.step()
         with atomic_path(checkpoint) as scratch:
             torch.save((number + 1, [part.state_dict() for part in parts]), scratch)
         report(number + 1, rounds)

@@ -3,11 +3,14 @@
 import warnings
 from pathlib import Path
 
+import onnx
 import torch
+from onnx import numpy_helper
 from torch import Tensor, nn
 from torch.nn import functional
 
 from textdet import line_net, region_net, word_net
+from textdet.errors import TextdetError
 from textdet.patches import PATCH_HEIGHT, PATCH_WIDTH
 from textdet.strips import STRIP_HEIGHT
 
@@ -54,23 +57,23 @@ class RegionNet(nn.Module):
 
 
 class LineNet(nn.Module):
-    """(n, 3, 32, width) uint8 strips to (n, 4, width / 2): see `textdet.line_net`.
+    """(n, 3, 32, width) uint8 strips to (n, 5, width / 2): see `textdet.line_net`.
 
     It narrows to one step for every four pixels, where depth is cheap, and gives two columns a step.
     """
 
     example = torch.zeros(2, 3, STRIP_HEIGHT, 96, dtype=torch.uint8)
-    batch = 48
+    batch = 64
     CHANNELS = 128
 
     def __init__(self) -> None:
         super().__init__()
         self.stem = nn.Sequential(
-            _conv(3, 16, 4, 2, 1),
-            _conv(16, 32, 3, (2, 1), 1),
+            _conv(3, 32, 4, 2, 1),
+            _conv(32, 32, 3, (2, 1), 1),
             _conv(32, 64, 3, 2, 1),
-            _conv(64, 64, 3, (2, 1), 1),
-            _conv(64, self.CHANNELS, (2, 1), 1, 0),
+            _conv(64, 96, 3, (2, 1), 1),
+            _conv(96, self.CHANNELS, (2, 1), 1, 0),
         )
         self.context = nn.ModuleList(
             _conv(self.CHANNELS, self.CHANNELS, (1, 3), 1, (0, reach), (1, reach)) for reach in (1, 2, 4, 8, 1)
@@ -99,10 +102,10 @@ class LineNet(nn.Module):
     def loss(outputs: Tensor, targets: Tensor) -> Tensor:
         """`targets` holds the wanted outputs, and after them a weight for each."""
         wanted, weights = targets.chunk(2, dim=1)
-        classes, edges = [line_net.TEXT, line_net.GAP], [line_net.TOP, line_net.BOTTOM]
+        classes, edges = [line_net.TEXT, line_net.GAP, line_net.INVERTED], [line_net.TOP, line_net.BOTTOM]
         class_errors = functional.binary_cross_entropy_with_logits(outputs, wanted, weights, reduction="none")
         edge_errors = functional.smooth_l1_loss(outputs, wanted, beta=0.03, reduction="none") * weights
-        return (class_errors[:, classes] + 2 * edge_errors[:, edges]).sum(1).mean()
+        return (class_errors[:, classes].sum(1) + 2 * edge_errors[:, edges].sum(1)).mean()
 
 
 class WordNet(nn.Module):
@@ -127,9 +130,27 @@ Net = RegionNet | LineNet | WordNet
 
 
 def export(net: Net, path: Path) -> None:
+    """Nothing is folded, so that `load_weights` can take the network up again. onnxruntime folds it on loading."""
     free = {0: "batch", 3: "width"} if isinstance(net, LineNet) else {0: "batch"}
     with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
         # The newer exporter writes the paths of our source files into the model.
         torch.onnx.export(
-            net.eval(), (net.example,), path, input_names=["input"], dynamic_axes={"input": free}, dynamo=False
+            net.eval(),
+            (net.example,),
+            path,
+            input_names=["input"],
+            dynamic_axes={"input": free},
+            do_constant_folding=False,
+            dynamo=False,
         )
+
+
+def load_weights(net: Net, path: Path) -> None:
+    graph = onnx.load(path).graph
+    saved = {tensor.name: torch.tensor(numpy_helper.to_array(tensor)) for tensor in graph.initializer}
+    # The exporter stores equal tensors once.
+    saved |= {node.output[0]: saved[node.input[0]] for node in graph.node if node.op_type == "Identity"}
+    try:
+        net.load_state_dict(saved)
+    except RuntimeError as error:
+        raise TextdetError(f"{path}: holds a network of another shape") from error

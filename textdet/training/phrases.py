@@ -1,5 +1,6 @@
 """What synthetic scenes say, and in which fonts: the system's word lists and whatever fontconfig knows."""
 
+import re
 import string
 import subprocess
 from collections import defaultdict
@@ -10,10 +11,12 @@ from random import Random
 
 from textdet.errors import TextdetError
 
-WORD_LISTS = {"american-english": 12, "french": 1, "ngerman": 1, "spanish": 1}  # in /usr/share/dict: weight
+SHARE = Path("/usr/share")
+LATIN_LISTS = {"dict/american-english": 12, "dict/french": 1, "dict/ngerman": 1, "dict/spanish": 1}  # with weights
+CODE_FORMS = '@ @ @ @ @_@ @.@ @(@) @(@, @[0] self.@ @(): @: @, @; "@" @/@.py def if for in return import 0 1 42'
 SHORT_WORDS = "a I an at be by do go if in is it my no of on or to up we all and for not the you &"
 NUMBER_FORMS = "# # ## ## ### #### ##### ##:## ##:##:## ##/##/#### #.## $#.## ##% #-## @# @## ##@ @@## @ @@"
-NOT_LETTERS = ("symbol", "dingbat", "d050000l", "math", "dseg7 seggchan", "weather", "arrow", "icon", "music")
+NOT_LETTERS = re.compile("symbol|dingbat|d050000l|math|seggchan|weather|arrow|icon|music|awesome|keyboard", re.I)
 
 
 def _span(first: int, last: int) -> str:
@@ -28,34 +31,42 @@ def _common(codec: str, last_row: int) -> str:
 
 @dataclass(frozen=True)
 class Script:
+    name: str
     language: str  # as fontconfig spells it
     share: float
-    letters: str = ""  # words are random runs of these; empty for words from the lists
+    letters: str = ""  # words are random runs of these...
+    dictionary: str = ""  # ...or come from this Hunspell file
+    encoding: str = "utf-8"
     spaced: bool = True
     joined: bool = False  # letters change shape with their neighbours, so they cannot be set apart
 
 
-LATIN = Script("en", 0.84)
+_PLAIN_HANZI = "\u4e00\u4e8c\u4e09\u4eba\u4e0d\u4e86\u5c0f\u5927\u4e2d\u5c71"  # few strokes, and common
+_HANZI = _common("gb2312", 0xD7) + _PLAIN_HANZI * 25
+_KANA = _span(0x3042, 0x3093) + _span(0x30A2, 0x30F3) + "\u30fc" * 6
+
+LATIN = Script("Latin", "en", 0.72)
 SCRIPTS = (
     LATIN,
-    Script("zh-cn", 0.07, _common("gb2312", 0xD7), spaced=False),
-    Script("ja", 0.02, _span(0x3042, 0x3093) + _span(0x30A2, 0x30F3), spaced=False),
-    Script("ko", 0.015, _common("euc-kr", 0xC9)),
-    Script("ru", 0.025, _span(0x430, 0x44F)),
-    Script("el", 0.01, _span(0x3B1, 0x3C9)),
-    Script("ar", 0.007, _span(0x627, 0x63A) + _span(0x641, 0x64A), joined=True),
-    Script("hi", 0.007, _span(0x915, 0x928) + _span(0x92A, 0x930) + "\u093e\u093f\u0947", joined=True),
-    Script("th", 0.006, _span(0xE01, 0xE2E) + "\u0e32\u0e34\u0e40", spaced=False, joined=True),
+    Script("Cyrillic", "ru", 0.025, dictionary="ru_RU"),
+    Script("Greek", "el", 0.015, dictionary="el_GR", encoding="iso8859-7"),
+    Script("Arabic", "ar", 0.04, dictionary="ar", joined=True),
+    Script("Devanagari", "hi", 0.025, dictionary="hi_IN", joined=True),
+    Script("Thai", "th", 0.025, dictionary="th_TH", spaced=False, joined=True),
+    Script("Chinese", "zh-cn", 0.075, _HANZI, spaced=False),
+    Script("Japanese", "ja", 0.045, _KANA * 25 + _common("euc-jp", 0xCF), spaced=False),
+    Script("Korean", "ko", 0.03, _common("euc-kr", 0xC9)),
 )
 
 
 @cache
-def font_families(language: str) -> list[list[Path]]:
+def font_families(language: str, monospaced: bool = False) -> list[list[Path]]:
     """Font files that cover a language, grouped by the first word of their family's name.
 
     Drawing a group first keeps families with dozens of cuts from crowding out the others.
     """
-    command = ["fc-list", f":lang={language}:scalable=true", "--format", "%{family[0]}\t%{file}\n"]
+    pattern = f":lang={language}:scalable=true" + ":spacing=100" * monospaced
+    command = ["fc-list", pattern, "--format", "%{family[0]}\t%{file}\n"]
     try:
         listing = subprocess.run(command, capture_output=True, text=True, check=True).stdout
     except FileNotFoundError as error:
@@ -63,31 +74,42 @@ def font_families(language: str) -> list[list[Path]]:
     groups = defaultdict(set)
     for row in listing.splitlines():
         family, file = row.split("\t")
-        if file.lower().endswith((".ttf", ".otf", ".ttc")) and not any(name in family.lower() for name in NOT_LETTERS):
+        if file.lower().endswith((".ttf", ".otf", ".ttc")) and not NOT_LETTERS.search(family):
             words = family.split()
-            groups[" ".join(words[: 3 if words[0] == "TeX" else 1])].add(Path(file))
+            shared_face = Path(file).name.startswith("ae_") and language != "ar"  # these differ in Arabic alone
+            groups["ae" if shared_face else " ".join(words[: 3 if words[0] == "TeX" else 1])].add(Path(file))
     return [sorted(groups[name]) for name in sorted(groups)]
 
 
 @cache
-def _word_lists() -> tuple[list[list[str]], list[int]]:
-    paths = [path for name in WORD_LISTS if (path := Path("/usr/share/dict", name)).exists()]
-    if not paths:
-        raise TextdetError("/usr/share/dict: no word list; install wamerican (see docs/training.md)")
-    lists = [[word for word in path.read_text("utf-8").split() if "'" not in word] for path in paths]
-    return lists, [WORD_LISTS[path.name] for path in paths]
+def _word_lists(script: Script) -> tuple[list[list[str]], list[int]]:
+    """The installed lists of a script's words, and their weights."""
+    named = {f"hunspell/{script.dictionary}.dic": 1} if script.dictionary else LATIN_LISTS
+    names = [name for name in named if (SHARE / name).exists()]
+    rows = [(SHARE / name).read_text(script.encoding).split() for name in names]
+    lists = [[word for row in some if (word := row.split("/")[0]) and _is_word(word, script)] for some in rows]
+    return lists, [named[name] for name in names]
+
+
+def _is_word(entry: str, script: Script) -> bool:
+    return "'" not in entry if script is LATIN else min(entry) > "\x7f"
+
+
+def usable_scripts() -> list[Script]:
+    """Those with a font and words on this machine."""
+    return [s for s in SCRIPTS if font_families(s.language) and (s.letters or _word_lists(s)[0])]
 
 
 def pick_script(rng: Random) -> Script:
-    usable = [script for script in SCRIPTS if font_families(script.language)]
+    usable = usable_scripts()
     if LATIN not in usable:
-        raise TextdetError("no fonts for Latin text are installed (see docs/training.md)")
+        raise TextdetError("training needs a Latin font and the wamerican word list (see docs/training.md)")
     return rng.choices(usable, [script.share for script in usable])[0]
 
 
-def pick_font(rng: Random, script: Script) -> Path:
+def pick_font(rng: Random, script: Script, *, monospaced: bool = False) -> Path:
     """Plain faces fill the street, so large families and upright cuts come up more often."""
-    families = font_families(script.language)
+    families = font_families(script.language, monospaced) or font_families(script.language)
     family = rng.choices(families, [min(len(files), 8) ** 0.7 for files in families])[0]
     names = [file.name.lower() for file in family]
     weights = [
@@ -99,18 +121,34 @@ def pick_font(rng: Random, script: Script) -> Path:
     return rng.choices(family, weights)[0]
 
 
+def _listed_word(rng: Random, script: Script) -> str:
+    """Lists are full of long words that are seldom seen, so this is the shortest of a few."""
+    return min(rng.choices(rng.choices(*_word_lists(script))[0], k=rng.randint(1, 4)), key=len)
+
+
+def pick_code(rng: Random, script: Script) -> str:
+    return "".join(_listed_word(rng, script) if mark == "@" else mark for mark in rng.choice(CODE_FORMS.split()))
+
+
+def pick_character(rng: Random, script: Script) -> str:
+    alphabet = string.digits * 3 + string.ascii_uppercase
+    return rng.choice(script.letters) if script.letters else "".join(rng.choices(alphabet, k=rng.choice([1, 1, 2])))
+
+
 def pick_word(rng: Random, script: Script) -> str:
     if script.letters:
-        return "".join(rng.choices(script.letters, k=rng.randint(2, 7 if script.spaced else 10)))
+        return "".join(rng.choices(script.letters, k=rng.randint(2, 5 if script.spaced else rng.choice([4, 6, 12]))))
+    if script.dictionary:
+        return "".join(_listed_word(rng, script) for _ in range(1 if script.spaced else rng.randint(1, 3)))
     kind = rng.random()
     if kind < 0.12:
         alphabets = {"#": string.digits, "@": string.ascii_uppercase}
         return "".join(rng.choice(alphabets.get(mark, mark)) for mark in rng.choice(NUMBER_FORMS.split()))
     if kind < 0.3:
         return rng.choice(SHORT_WORDS.split())
-    word = min(rng.choices(rng.choices(*_word_lists())[0], k=rng.randint(1, 4)), key=len)
+    word = _listed_word(rng, script)
     if kind < 0.315:
-        return f"www.{word}.com"
+        return rng.choice([f"www.{word}.com", f"{word}.org", f"http://{word}.net/{rng.randint(1, 999)}"])
     if kind < 0.36:
         other = pick_word(rng, script)
         return rng.choice([f"{word}'s", f"{word}-{other}", f"{word}{rng.choice('-_./')}{other}", f"({word})"])

@@ -65,8 +65,9 @@ def make_shard(scenes: Sequence[tuple[Path, bool]], seed: Sequence[int], path: P
     inputs, targets = [], []
     for file, is_synthetic in scenes:
         scene = load_scene(file)
-        regions, trees = extract_regions(scene.planes)
-        patches = cut_patches(Pyramid(scene.planes), trees, regions)
+        pyramid = Pyramid(scene.planes)
+        regions, trees = extract_regions(pyramid)
+        patches = cut_patches(pyramid, trees, regions)
         truth = true_guesses(scene, regions, patches)
         for label, limit in (SYNTHETIC_LIMITS if is_synthetic else PHOTO_LIMITS).items():
             rows = rng.permutation(np.flatnonzero(truth.logits == label))[:limit]

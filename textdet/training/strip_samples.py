@@ -8,9 +8,9 @@ import cv2
 import numpy as np
 
 from textdet import geometry
-from textdet.candidates import find_candidates, propose_lines
+from textdet.candidates import find_candidates, label_regions, propose_lines
 from textdet.crf import CrfWeights
-from textdet.line_net import BOTTOM, COLUMN, GAP, OUTPUTS, TEXT, TOP, read_lines
+from textdet.line_net import BOTTOM, COLUMN, GAP, INVERTED, OUTPUTS, TEXT, TOP, read_lines
 from textdet.lines import Lines, lines_of
 from textdet.network import Network
 from textdet.planes import Pyramid
@@ -27,14 +27,15 @@ PROPOSAL_BONUS = 1.5  # more lenient than the detector, for more false lines to 
 SYNTHETIC_WEIGHT = 0.6  # against 1 for a photo
 MIN_GAP, MAX_GAP = 3, 1.5 * TEXT_HEIGHT  # px. Narrower gaps are widened; wider ones are simply not text
 GAP_WEIGHT = 2  # gaps are few columns, and one missed costs two words
+INVERTED_SHARE, INVERTED_WEIGHT = 0.07, 0.25  # of the strips, and of the loss
 
 
-def save_proposals(scene_file: Path, net: Network, weights: CrfWeights, path: Path) -> None:
-    planes = load_scene(scene_file).planes
-    save_arrays(path, **vars(propose_lines(find_candidates(planes, Pyramid(planes), net), weights, PROPOSAL_BONUS)))
+def save_proposals(net: Network, weights: CrfWeights, scene_file: Path, path: Path) -> None:
+    found = find_candidates(Pyramid(load_scene(scene_file).planes), net)
+    save_arrays(path, **vars(propose_lines(found, label_regions(found, weights, PROPOSAL_BONUS))))
 
 
-def save_mistakes(scene_file: Path, proposals: Path, net: Network, path: Path) -> None:
+def save_mistakes(proposals: Path, net: Network, scene_file: Path, path: Path) -> None:
     """Save the words that a half-trained line network finds and that match no label: it trains on them next."""
     scene = load_scene(scene_file)
     words = read_lines(net, Pyramid(scene.planes), Lines(**load_arrays(proposals / scene_file.name)))
@@ -56,29 +57,33 @@ def strip_targets(scene: Scene, matrix: np.ndarray, width: int) -> np.ndarray:
     boxes = geometry.boxes_of_quads(quads)
     near = (boxes[:, 2] > -MAX_GAP) & (boxes[:, 0] < width + MAX_GAP) & (boxes[:, 3] > 8) & (boxes[:, 1] < 24)
     spans = []
-    for quad, box, ignored in zip(quads[near], boxes[near], labels.ignored[near], strict=True):
-        first, last = sorted([(quad[0] + quad[3]).tolist(), (quad[1] + quad[2]).tolist()])
-        (start, y0), (stop, y1) = np.array([first, last]) / 2
-        slope, height = (y1 - y0) / max(stop - start, 1e-3), float(geometry.heights(quad))
+    quads = quads[near]
+    ends = ((quads[:, :2] + quads[:, :1:-1]) / 2).tolist()
+    sizes = geometry.lengths(quads).tolist(), geometry.heights(quads).tolist()
+    for pair, length, height, box, ignored in zip(ends, *sizes, boxes[near], labels.ignored[near], strict=True):
+        (start, y0), (stop, y1) = sorted(pair)
+        slope = (y1 - y0) / max(stop - start, 1e-3)
         if abs(slope) > 0.6:  # the strip crosses the word, which is wrong unless the word is one letter
-            if geometry.lengths(quad) < 1.5 * height and 7 < height < 36:
+            if length < 1.5 * height and 7 < height < 36:
                 weights[TEXT, cover(box[0], box[2]) > 0] = 0
             continue
         middle = y0 + slope * (x - start)
-        seen = np.clip(width / 2, start, stop)
+        seen = min(max(width / 2, start), stop)
         miss = abs(y0 + slope * (seen - start) - STRIP_HEIGHT / 2) / max(height, TEXT_HEIGHT)
         if miss < 0.4 and 9.5 < height < 27 and abs(slope) < 0.35:
-            spans.append((start, stop, ignored, middle, height))
+            spans.append((start, stop, ignored, middle, height, pair[0] > pair[1]))
         elif miss < 0.65 and 7 < height < 36:
             weights[TEXT, cover(start - 2, stop + 2) > 0] = 0
 
     spans.sort(key=lambda span: (not span[2], span[0]))  # words are drawn over ignored ones
-    for start, stop, ignored, middle, height in spans:
+    for start, stop, ignored, middle, height, inverted in spans:
         inside = cover(start, stop)
         shown = (inside > 0) & (np.abs(middle - STRIP_HEIGHT / 2) < 0.6 * TEXT_HEIGHT) & ~ignored
         weights[TEXT, cover(start - 2 * ignored, stop + 2 * ignored) > 0] = 0
         weights[TEXT, shown], weights[GAP, shown] = 1, GAP_WEIGHT
         weights[TOP, shown] = weights[BOTTOM, shown] = not (labels.whole_lines or scene.partial)  # those are loose
+        wanted[INVERTED, shown], weights[INVERTED, shown] = inverted, INVERTED_WEIGHT
+        weights[GAP, shown] *= 0.2 if inverted else 1  # it will be turned round before it is split
         wanted[TEXT] = np.maximum(wanted[TEXT], inside * shown)
         wanted[TOP, shown] = (middle[shown] - height / 2 - STRIP_HEIGHT / 2) / TEXT_HEIGHT
         wanted[BOTTOM, shown] = wanted[TOP, shown] + height / TEXT_HEIGHT
@@ -94,7 +99,7 @@ def strip_targets(scene: Scene, matrix: np.ndarray, width: int) -> np.ndarray:
                 not (ignored or next_ignored),
                 GAP_WEIGHT,
             )
-    weights[GAP] *= not labels.whole_lines
+    weights[[GAP, INVERTED]] *= not labels.whole_lines  # labels of lines may start at either end
     return targets.reshape(2 * OUTPUTS, -1)
 
 
@@ -108,7 +113,7 @@ def _windows(rng: np.random.Generator, lines: Lines, width: int, error: float) -
         np.abs(lines.lengths - lines.heights * (width / TEXT_HEIGHT - 3)) + lines.heights
     )
     centres = lines.centres + along * slide[:, None] + down * (noise[0] * lines.heights)[:, None]
-    angles = lines.angles + noise[2] + np.pi * (rng.random(count) < 0.01)
+    angles = lines.angles + noise[2] + np.pi * (rng.random(count) < INVERTED_SHARE)
     matrices = strip_matrices(centres, angles, lines.heights * np.exp(noise[1]), np.zeros(count))
     middles = matrices[:, :, 2] + matrices[:, :, 1] * STRIP_HEIGHT / 2
     matrices[:, :, 0] *= np.exp(noise[3, :, None])  # narrower or wider letters

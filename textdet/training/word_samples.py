@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from textdet.candidates import find_candidates, propose_lines
+from textdet.candidates import find_candidates, label_regions, propose_lines
 from textdet.crf import CrfWeights
 from textdet.evaluation import MIN_IOU, outside_ignored
 from textdet.geometry import areas, intersections, ious
@@ -29,11 +29,11 @@ def mark_words(scene: Scene, quads: np.ndarray) -> np.ndarray:
     return np.where(known, marks, UNKNOWN).astype(np.float32)
 
 
-def save_word_samples(scene_file: Path, region_net: Network, crf: CrfWeights, line_net: Network, path: Path) -> None:
+def save_word_samples(region_net: Network, crf: CrfWeights, line_net: Network, scene_file: Path, path: Path) -> None:
     scene = load_scene(scene_file)
     pyramid = Pyramid(scene.planes)
-    found = find_candidates(scene.planes, pyramid, region_net)
-    words = read_lines(line_net, pyramid, propose_lines(found, crf))
+    found = find_candidates(pyramid, region_net)
+    words = read_lines(line_net, pyramid, propose_lines(found, label_regions(found, crf)))
     clues = word_clues(words, found) if len(words) else np.empty((0, CLUES), np.float32)
     marks = mark_words(scene, words.quads)
     save_arrays(path, inputs=clues[marks != UNKNOWN], targets=marks[marks != UNKNOWN, None])

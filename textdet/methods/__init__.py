@@ -1,0 +1,38 @@
+"""The ways to find words. Each module has `FILES`, `MIN_SCORE` and `load(folder)`, which gives a `Finder`."""
+
+from importlib import import_module
+from pathlib import Path
+from types import ModuleType
+from typing import TYPE_CHECKING, Protocol
+
+from textdet.errors import TextdetError
+
+if TYPE_CHECKING:
+    from textdet.planes import Pyramid
+    from textdet.stages import Stages
+
+METHODS = "default", "crf", "cluster"
+
+
+class Finder(Protocol):
+    def working_size(self, width: int, height: int) -> tuple[int, int]:
+        """The size at which a picture is searched."""
+
+    def find(self, pyramid: "Pyramid") -> "Stages":
+        """Every word that may be one, scored, and what led to them."""
+
+
+def method_module(name: str) -> ModuleType:
+    if name not in METHODS:
+        raise TextdetError(f"{name}: no such method; there are {', '.join(METHODS)}")
+    return import_module(f"textdet.methods.{name}")
+
+
+def load_method(name: str, folder: Path) -> Finder:
+    module = method_module(name)
+    try:
+        return module.load(folder)
+    except OSError as error:
+        raise TextdetError(f"{error.filename}: {error.strerror}") from error
+    except Exception as error:  # onnxruntime's errors share no narrower base
+        raise TextdetError(f"{folder}: not a usable model folder ({str(error).splitlines()[0]})") from error

@@ -1,0 +1,55 @@
+"""Training the default method, stage by stage."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from functools import partial
+from pathlib import Path
+
+from textdet.labels import Labels
+from textdet.methods import default
+from textdet.methods.default import FILES, LINE_NET, REGION_NET, WORD_NET, Method
+from textdet.models import save_manifest
+from textdet.network import Network
+from textdet.training import nets
+from textdet.training.calibration import calibrate
+from textdet.training.crf_fit import fit_crf
+from textdet.training.region_samples import make_shard
+from textdet.training.strip_samples import save_mistakes, save_proposals, strip_round
+from textdet.training.word_samples import save_word_samples
+from textdet.training.work import Scenes, Work
+
+CRF_SCENES = 800
+WORD_SCENES, WORD_EPOCHS = 6000, 20
+DRAFT_SHARE = 0.45  # of the line network's rounds come before its mistakes are collected
+
+
+def train(work: Work, scenes: Scenes, dev: Sequence[tuple[Path, Labels]]) -> None:
+    recipe, files = work.recipe, [file for file, _ in scenes]
+    start = default.load(Path(recipe.start)) if recipe.start else None
+    shards = work.shards("patches", make_shard, scenes)
+    region_net = Network(work.fit_on_shards(nets.RegionNet, REGION_NET, shards).read_bytes())
+
+    work.report("CRF", 0, 1)
+    crf = start.crf if start else fit_crf(files[:: max(len(files) // CRF_SCENES, 1)], region_net)
+
+    proposals = work.files("proposals", partial(save_proposals, region_net, crf), files)[0].parent
+
+    def fit_lines(mistakes: Path | None, pause_at: int | None) -> Network:
+        strips = partial(strip_round, scenes, proposals, mistakes, recipe.seed)
+        return Network(work.fit(nets.LineNet, LINE_NET, strips, recipe.line_rounds, pause_at).read_bytes())
+
+    draft = fit_lines(None, round(recipe.line_rounds * DRAFT_SHARE))
+    photos = [file for file, is_synthetic in scenes if not is_synthetic]
+    work.files("mistakes", partial(save_mistakes, proposals, draft), photos)
+    line_net = fit_lines(work.folder / "mistakes", None)
+
+    some = files[:: max(len(files) // WORD_SCENES, 1)]
+    samples = work.files("words", partial(save_word_samples, region_net, crf, line_net), some)
+    word_net = Network(work.fit(nets.WordNet, WORD_NET, partial(work.shuffled, samples), WORD_EPOCHS).read_bytes())
+
+    method = Method(region_net, crf, line_net, word_net, start.calibration if start else [1, 0])
+    if dev:
+        work.report("calibration", 0, 1)
+        method = replace(method, calibration=calibrate(method, dev))
+    save_manifest(work.folder / FILES[0], recipe, crf=asdict(crf), calibration=method.calibration)
+    work.deliver(FILES)

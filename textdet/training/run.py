@@ -1,0 +1,40 @@
+"""From folders of labelled photos to a model folder."""
+
+from collections.abc import Sequence
+from importlib import import_module
+from pathlib import Path
+
+import torch
+
+from textdet.errors import TextdetError
+from textdet.labels import labelled_images
+from textdet.methods import load_method
+from textdet.training.corpus import plan_scenes
+from textdet.training.recipe import Recipe
+from textdet.training.work import Report, Work
+
+
+def train(
+    out: Path,
+    recipe: Recipe,
+    photos: Sequence[Path],
+    partial_photos: Sequence[Path] = (),
+    dev_photos: Sequence[Path] = (),
+    *,
+    threads: int,
+    report: Report,
+) -> None:
+    """Train one method's models into `out`. Called again after an interruption, it goes on from `out/work`."""
+    if recipe.start:
+        if recipe.method != "default":
+            raise TextdetError("only the default method can be fine-tuned")
+        load_method(recipe.method, Path(recipe.start))
+    orders = plan_scenes(photos, partial_photos, recipe.scenes, recipe.seed)
+    if not any(order.labels is None or not order.labels.ignored.all() for order in orders):
+        raise TextdetError("there are no words to learn from: give labelled images, or some --scenes")
+    dev = [photo for folder in dev_photos for photo in labelled_images(folder)]
+    work = Work(out / "work", recipe, threads, report)
+    work.claim(orders)
+    torch.set_num_threads(threads)
+    torch.set_flush_denormal(True)  # or the gradients of easy examples crawl
+    import_module(f"textdet.training.{recipe.method}_method").train(work, work.scenes(orders), dev)

@@ -1,0 +1,95 @@
+"""A training run's folder of work files, from which an interrupted run goes on."""
+
+import hashlib
+import shutil
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+
+from textdet.errors import TextdetError
+from textdet.training.corpus import Order, make_scene
+from textdet.training.files import load_arrays
+from textdet.training.loop import Examples, fit
+from textdet.training.nets import Net
+from textdet.training.recipe import Recipe
+
+SCENES_PER_SHARD = 200
+
+T = TypeVar("T")
+Report = Callable[[str, int, int], None]  # the stage, the steps done and the steps in all
+Scenes = Sequence[tuple[Path, bool]]  # each one's file, and whether it is synthetic
+
+
+@dataclass(frozen=True)
+class Work:
+    folder: Path
+    recipe: Recipe
+    threads: int
+    report: Report
+
+    def claim(self, orders: list[Order]) -> None:
+        """Work files may be reused only by a run with the same photos, labels and recipe."""
+        digest = hashlib.sha256(repr(self.recipe).encode())
+        for order in orders:
+            digest.update(f"{order.seed} {order.partial}".encode())
+            if order.photo and order.labels:
+                digest.update(order.photo.read_bytes() + order.labels.quads.tobytes() + order.labels.ignored.tobytes())
+        self.folder.mkdir(parents=True, exist_ok=True)
+        stamp = self.folder / "run.txt"
+        if not any(self.folder.iterdir()):
+            stamp.write_text(digest.hexdigest())
+        elif not stamp.exists() or stamp.read_text() != digest.hexdigest():
+            raise TextdetError(
+                f"{self.folder}: holds the work of a run with other photos or settings; delete it to start anew"
+            )
+
+    def files(self, stage: str, make: Callable[[T, Path], None], inputs: Sequence[T]) -> list[Path]:
+        """One file for each input, in the folder named `stage`, unless an earlier run made it."""
+        (self.folder / stage).mkdir(exist_ok=True)
+        paths = [self.folder / stage / f"{number:06}.npz" for number in range(len(inputs))]
+        missing = [number for number, path in enumerate(paths) if not path.exists()]
+        with ThreadPoolExecutor(self.threads) as pool:
+            made = pool.map(lambda number: make(inputs[number], paths[number]), missing)
+            for done, _ in enumerate(made, start=len(paths) - len(missing) + 1):
+                self.report(stage, done, len(paths))
+        return paths
+
+    def scenes(self, orders: list[Order]) -> Scenes:
+        files = self.files("scenes", make_scene, orders)
+        return [(file, order.photo is None) for file, order in zip(files, orders, strict=True)]
+
+    def shards(self, stage: str, make: Callable[[Scenes, Sequence[int], Path], None], scenes: Scenes) -> list[Path]:
+        """Files of examples, each made from a fair sample of the scenes and a seed."""
+        count = max(len(scenes) // SCENES_PER_SHARD, 1)
+        return self.files(stage, lambda k, path: make(scenes[k::count], [self.recipe.seed, k], path), range(count))
+
+    def shuffled(self, files: Sequence[Path], number: int) -> Examples:
+        parts = [load_arrays(file) for file in files]
+        inputs, targets = (np.concatenate([part[name] for part in parts]) for name in ("inputs", "targets"))
+        order = np.random.default_rng([self.recipe.seed, number]).permutation(len(inputs))
+        return inputs[order], targets[order]
+
+    def fit(
+        self, kind: type[Net], name: str, examples: Callable[[int], Examples], rounds: int, pause_at: int | None = None
+    ) -> Path:
+        """Train a network into the file `name`, from the recipe's starting models if it has any."""
+        path, start = self.folder / name, self.recipe.start and Path(self.recipe.start) / name
+        report = partial(self.report, f"{path.stem} network")
+        seed = self.recipe.seed
+        fit(kind, examples, path, rounds=rounds, start=start or None, pause_at=pause_at, seed=seed, report=report)
+        return path
+
+    def fit_on_shards(self, kind: type[Net], name: str, shards: Sequence[Path]) -> Path:
+        examples = lambda number: self.shuffled([shards[number % len(shards)]], number)  # noqa: E731
+        return self.fit(kind, name, examples, len(shards) * self.recipe.region_epochs)
+
+    def deliver(self, names: Sequence[str]) -> None:
+        """Move the finished files up, the first of them last, and delete the rest."""
+        for name in reversed(names):
+            (self.folder / name).replace(self.folder.parent / name)
+        shutil.rmtree(self.folder)
