@@ -6,9 +6,9 @@ from scipy import ndimage
 
 from textdet import Words
 from textdet.geometry import ious, quads_of_boxes, transform
-from tracking import Hindsight, Tracker
-from tracking.appearance import Template
-from tracking.picture import Picture
+from tracking import Hindsight, Picture, Tracker
+from tracking.appearance import IN_PLACE, compare, templates_of
+from tracking.results import OpenTracks
 
 SIZE = 480, 270
 
@@ -39,10 +39,14 @@ def run_with_hindsight(frames, detect=lambda n, quads: None if n % 15 else words
     """Each frame's words, and each track's first and last frame."""
     tracker, settled = Hindsight(seconds=1.5, max_frames=100, min_score=0.5), []
     for n, (grey, quads) in enumerate(frames):
-        settled += tracker.push(n, grey, n / rate, (n + 1) / rate, detect(n, quads))
+        settled += tracker.push(Picture(grey, n / rate), detect(n, quads))
     settled += tracker.flush()
-    spans = sorted((track.first_frame, track.last_frame) for _, ended in settled for track in ended)
-    return [words for words, _ in settled], spans
+    tracks, spans = OpenTracks(), []
+    for n, (words, ended) in enumerate(settled):
+        tracks.add(n, n / rate, (n + 1) / rate, words)
+        spans += [(track.first_frame, track.last_frame) for track in tracks.close(ended)]
+    assert not tracks.summaries
+    return [words for words, _ in settled], sorted(spans)
 
 
 MOTIONS = {
@@ -98,7 +102,7 @@ def test_first_and_last_frames_are_exact_between_keyframes():
     assert run_with_hindsight(frames)[1] == [(8, 20)] * 2 + [(21, 36)] * 2
 
 
-@pytest.mark.parametrize("second", ["12:45:08", "12:45:01", "12:48:07"])
+@pytest.mark.parametrize("second", ["12:45:08", "12:45:01", "12:48:07", "12:46:07"])
 def test_one_digit_of_a_clock_makes_a_new_track(second):
     assert run_with_hindsight([scene("12:45:07")] * 22 + [scene(second)] * 20)[1] == [(0, 21), (22, 41)]
 
@@ -184,13 +188,12 @@ def test_likeness_agrees_with_plain_arrays(seed):
     second = np.round((first + second) / 2)
     quad = quads_of_boxes(np.array([10.0, 10, 58, 22]))  # one sample a pixel
     offset = np.random.default_rng(seed).uniform(-1, 1, 2)
-    match = Template(Picture(first.astype(np.uint8), 0), quad).compare(
-        Picture(second.astype(np.uint8), 0), quad + offset
-    )
+    templates = templates_of(Picture(first.astype(np.uint8), 0), quad[None])
+    match = compare(templates, Picture(second.astype(np.uint8), 0), quad[None] + offset, np.array([True]), IN_PLACE)
 
     known = np.array(np.gradient(first))[:, 10:22, 10:58]
     seen = np.array(np.gradient(ndimage.shift(second, -offset[::-1], order=1)))[:, 10:22, 10:58]
     edge = np.hypot(*known)
     weight = np.minimum(edge / (1.5 * edge.sum() / (14 * 50)), 1) * np.array([0.5, 1])[:, None, None]
     both, seen, known = ((weight * a * b).sum() for a, b in [(seen, known), (seen, seen), (known, known)])
-    assert match.likeness == pytest.approx(both / np.sqrt((seen + 0.01 * known) * known), abs=1e-3)
+    assert match.likeness[0] == pytest.approx(both / np.sqrt((seen + 0.01 * known) * known), abs=1e-3)

@@ -1,7 +1,15 @@
 """Words and frames in, tracks out. Works with any detector, and does no I/O."""
 
-from tracking.hindsight import Hindsight
-from tracking.results import TrackedWord, TrackedWords, TrackSummary
-from tracking.tracker import Tracker
+from typing import TYPE_CHECKING
 
-__all__ = ["Hindsight", "TrackSummary", "TrackedWord", "TrackedWords", "Tracker"]
+from textdet.lazy import lazy_attributes
+
+if TYPE_CHECKING:
+    from tracking.hindsight import Hindsight
+    from tracking.picture import Picture
+    from tracking.results import TrackedWord, TrackedWords, TrackSummary
+    from tracking.tracker import Tracker
+
+__all__ = ["Hindsight", "Picture", "TrackSummary", "TrackedWord", "TrackedWords", "Tracker"]
+_MODULES = dict.fromkeys(__all__, "results") | {"Hindsight": "hindsight", "Picture": "picture", "Tracker": "tracker"}
+__getattr__ = lazy_attributes(__name__, _MODULES)

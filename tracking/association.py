@@ -1,85 +1,104 @@
 """Which detected word belongs to which track."""
 
-from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
+from scipy.spatial import KDTree
 
-from textdet.geometry import areas, heights, intersections, ious, lengths
+from textdet.geometry import areas, heights, lengths, overlaps
+from textdet.table import Table
+from tracking.appearance import ALIGNED, NEARBY, cell_counts, compare
+from tracking.letters import restored
 from tracking.picture import Picture
-from tracking.track import EVERY_LETTER, VISIBLE, WHOLE, Track
+from tracking.tracks import EVERY_LETTER, VISIBLE, WHOLE, Tracks, centres, distances
 
 SAME_BOX = 0.5  # IoU
 SAME_BOX_UNSEEN = 0.2  # for a word with no edges to follow, whose box is only predicted
 SAME_LOOK = 0.62  # likeness, for a lost word where the detector has found one of its size
 REACH = 8.0  # heights that a lost word may be from where it was expected...
 FAR_LOOK = 0.9  # ...if it looks this alike
+NEAREST = 4  # detections are tried for a lost word
 CLASH = 0.4  # two boxes that share this much of the smaller cannot both be words
+NOBODY = -1
 
 
-def quads_of(tracks: Sequence[Track]) -> np.ndarray:
-    return np.array([track.quad for track in tracks]).reshape(-1, 4, 2)
+@dataclass(frozen=True, eq=False)
+class Contacts(Table):
+    """One row for each pair of quads, from two lists, that overlap."""
+
+    first: np.ndarray
+    second: np.ndarray
+    ious: np.ndarray
+    clash: np.ndarray
 
 
-def clashes(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    return intersections(a, b) > CLASH * np.minimum.outer(areas(a), areas(b))
+def contacts(a: np.ndarray, b: np.ndarray) -> Contacts:
+    i, j, shared = overlaps(a, b)
+    p, q = areas(a)[i], areas(b)[j]
+    return Contacts(i, j, shared / np.maximum(p + q - shared, 1e-6), shared > CLASH * np.minimum(p, q))
 
 
-def _recognise(track: Track, picture: Picture, quads: np.ndarray, overlaps: np.ndarray) -> np.ndarray:
-    """For each detection, how well it suits a lost track: from 0, not at all, to less than any track in sight."""
-    suits = np.zeros(len(quads))
-    shifts = quads.mean(axis=1) - track.quad.mean(axis=0)
-    distances = np.linalg.norm(shifts, axis=1) / max(heights(track.quad), 1) / REACH
-    ratios = lengths(quads) / max(lengths(track.quad), 1)
-    for index in np.flatnonzero((distances < 1) & (ratios > 0.7) & (ratios < 1.4)):
-        match = track.template.search(picture, track.quad + shifts[index])
-        same = match.likeness > SAME_LOOK + (FAR_LOOK - SAME_LOOK) * distances[index] and (
-            not track.rewritten or track.restores(match)
-        )
-        same = same and match.cells.min() > EVERY_LETTER * 0.8
-        # Moving text is seldom replaced in place, so there the predicted box is nearly proof enough.
-        same = same or (not track.still and match.likeness > VISIBLE and overlaps[index] > SAME_BOX)
-        if same and ious(match.quad[None], quads[index, None])[0, 0] > SAME_BOX:
-            suits[index] = SAME_BOX * match.likeness * (1 - distances[index] / 2)
-    return suits
+def turned_like(quads: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """Each quad, starting from the corner that the other starts from. A detector can take a word for upside down."""
+    turns = quads[:, (np.arange(4) + np.arange(4)[:, None]) % 4]
+    shapes = turns - centres(quads)[:, None, None], (others - centres(others)[:, None])[:, None]
+    return turns[np.arange(len(quads)), distances(*shapes).argmin(axis=1)]
 
 
-def pair_up(tracks: Sequence[Track], picture: Picture, quads: np.ndarray) -> dict[int, Track]:
-    """The track of each detection that has one: by overlap for words in sight, by their look for lost ones."""
-    suits = ious(quads_of(tracks), quads)
-    for row, track in zip(suits, tracks, strict=True):
-        if track.visible:
-            row *= row >= (SAME_BOX if track.template.has_edges else SAME_BOX_UNSEEN)
-        else:
-            row[:] = _recognise(track, picture, quads, row)
-    pairs = zip(*linear_sum_assignment(suits, maximize=True), strict=True)
-    return {int(word): tracks[track] for track, word in pairs if suits[track, word] > 0}
+def _recognise(tracks: Tracks, lost: np.ndarray, picture: Picture, quads: np.ndarray) -> list[np.ndarray]:
+    """Detections that look like lost tracks: their indices, the tracks' rows, and how well they suit."""
+    count = min(NEAREST, len(quads))
+    away, word = (part.ravel() for part in KDTree(centres(quads)).query(centres(tracks.quads[lost]), count))
+    row = np.repeat(lost, count)
+    known, height = tracks.quads[row], np.maximum(heights(tracks.quads[row]), 1)
+    away, ratio = away / height / REACH, lengths(quads[word]) / np.maximum(lengths(known), 1)
+    moved, tried = known + centres(quads[word] - known)[:, None], (away < 1) & (ratio > 0.7) & (ratio < 1.4)
+    match = compare(tracks.templates, picture, moved, tried, NEARBY, row)
+    same = (match.likeness > SAME_LOOK + (FAR_LOOK - SAME_LOOK) * away) & (match.cells.min(axis=1) > 0.8 * EVERY_LETTER)
+    same &= ~tracks.rewritten[row] | restored(tracks, match.cells, row)
+    # Moving text is seldom replaced in place, so there the predicted box is nearly proof enough.
+    same |= ~tracks.still[row] & (match.likeness > VISIBLE) & (away * REACH < 0.5)
+    same &= (distances(match.quads, moved) < 0.6 * height) & ~tracks.would_leap(match.quads, row)
+    return [word[same], row[same], (match.likeness * (1 - away / 2))[same]]
 
 
-def undisputed(owners: dict[int, Track], in_sight: Sequence[Track], clash: np.ndarray) -> dict[int, Track]:
-    """The pairs in which neither side clashes with something unpaired, as when a word is split or merged.
+def _best_first(words: np.ndarray, rows: np.ndarray, suits: np.ndarray, owners: np.ndarray) -> None:
+    order, taken = np.argsort(-suits, kind="stable"), set()
+    for word, row in zip(words[order].tolist(), rows[order].tolist(), strict=True):
+        if owners[word] == NOBODY and row not in taken:
+            owners[word] = row
+            taken.add(row)
 
-    `clash` is (detections, tracks in sight). A lost track may not come back on top of one in sight either.
+
+def pair_up(tracks: Tracks, picture: Picture, quads: np.ndarray, touching: Contacts) -> np.ndarray:
+    """Each detection's row in `tracks`, or `NOBODY`: by overlap for words in sight, by their look for lost ones.
+
+    `touching` pairs the detections with the tracks in sight. A pair is left out if either side clashes with
+    something unpaired, as when a word is split or merged.
     """
-    paired = set(owners.values())
-    spare_tracks = np.array([track not in paired for track in in_sight], bool)
-    spare_words = np.array([index not in owners for index in range(len(clash))], bool)
-    disputed = {in_sight[index] for index in np.flatnonzero(clash[spare_words].any(axis=0)).tolist()}
-    return {
-        index: track
-        for index, track in owners.items()
-        if track not in disputed and not (clash[index] & (spare_tracks | (not track.visible))).any()
-    }
+    owners = np.full(len(quads), NOBODY)
+    close = touching[touching.ious >= np.where(tracks.followable, SAME_BOX, SAME_BOX_UNSEEN)[touching.second]]
+    _best_first(close.first, close.second, close.ious, owners)
+    word, row = touching.first[touching.clash], touching.second[touching.clash]
+    free, lost = np.setdiff1d(np.flatnonzero(owners == NOBODY), word), np.flatnonzero(tracks.hidden)
+    if len(free) and len(lost):
+        which, rows, suits = _recognise(tracks, lost, picture, quads[free])
+        _best_first(free[which], rows, suits, owners)
+    disputed = np.isin(owners, row[owners[word] == NOBODY])
+    disputed[word[~np.isin(row, owners)]] = True
+    return np.where(disputed, NOBODY, owners)
 
 
-def fragments(hidden: Sequence[Track], picture: Picture, quads: np.ndarray) -> np.ndarray:
+def fragments(tracks: Tracks, picture: Picture, quads: np.ndarray) -> np.ndarray:
     """Which detections are just the part of a hidden word that is not covered."""
-    found = np.zeros(len(quads), bool)
-    for index, word in zip(*np.nonzero(intersections(quads_of(hidden), quads) > 0.6 * areas(quads)), strict=True):
-        track = hidden[index]
-        share = float(lengths(quads[word]) / lengths(track.quad))
-        replaced = track.still and track.match.likeness > WHOLE  # it went all at once
-        if share < 0.85 and not replaced:
-            cells = np.sort(track.template.align(picture, track.quad).cells)
-            found[word] |= cells[-max(int(share * len(cells)), 1) :].mean() > SAME_LOOK
+    replaced = tracks.still & (tracks.likeness > WHOLE)  # it went all at once
+    hidden, found = np.flatnonzero(tracks.hidden & ~replaced), np.zeros(len(quads), bool)
+    if len(hidden):
+        index, word, shared = overlaps(tracks.quads[hidden], quads)
+        row = hidden[index]
+        share = lengths(quads[word]) / lengths(tracks.quads[row])
+        inside = (shared > 0.6 * areas(quads[word])) & (share < 0.85)
+        cells = compare(tracks.templates, picture, tracks.quads[row], inside, ALIGNED, row).cells
+        for n, count in zip(np.flatnonzero(inside), cell_counts(tracks.templates)[row[inside]], strict=True):
+            found[word[n]] |= np.sort(cells[n, :count])[-max(int(share[n] * count), 1) :].mean() > SAME_LOOK
     return found

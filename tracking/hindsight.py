@@ -1,42 +1,37 @@
 """Tracking for files, where a short delay costs nothing and buys exact first frames and fewer false words."""
 
 from collections import deque
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from itertools import count, pairwise
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from textdet.geometry import ious
 from textdet.words import Words
-from tracking.association import SAME_BOX, clashes, quads_of
+from tracking.association import SAME_BOX, contacts
+from tracking.follow import Follower
 from tracking.picture import Picture
-from tracking.results import Origin, TrackedWords, TrackSummary
-from tracking.track import Identity, Track, follow
-from tracking.tracker import Changes, Tracker
+from tracking.results import TrackedWords
+from tracking.tracker import Changes, Sightings, Tracker
+from tracking.tracks import Identity
 
 # A word is shown once its evidence reaches 1. A detection gives HIT, plus up to 1 as its score goes from the
 # lowest allowed to 1; a keyframe that misses it takes MISS. So one sure detection is enough, or four faint ones.
 HIT, MISS = 0.25, 0.3
 UNCHALLENGED = 0.6  # enough for a word still in sight that no later keyframe has looked at
 
-
-@dataclass
-class _Sighting:
-    quad: np.ndarray
-    line: int
-    origin: Origin
+Settled = tuple[TrackedWords, list[int]]  # a frame's words, and the ids of the tracks now known to be over
 
 
 @dataclass
 class _Held:
-    index: int
-    end: float
     picture: Picture
-    sightings: dict[Identity, _Sighting]
+    sightings: Sightings
 
 
-Settled = tuple[TrackedWords, list[TrackSummary]]  # a frame's words, and the tracks now known to be over
+def _among(identities: np.ndarray, some: set[Identity]) -> np.ndarray:
+    return np.fromiter(map(some.__contains__, identities), bool, len(identities))
 
 
 class Hindsight:
@@ -49,28 +44,30 @@ class Hindsight:
     def __init__(self, *, seconds: float, max_frames: int, min_score: float = 0) -> None:
         self._seconds, self._max_frames, self._min_score = seconds, max_frames, min_score
         self._tracker = Tracker()
+        self.doubts = self._tracker.doubts
         self._held: deque[_Held] = deque()
-        self._shown: dict[Identity, TrackSummary] = {}
+        self._shown: dict[Identity, int] = {}
         self._numbers = count(1)
+        self._seen_at: dict[Identity, float] = {}  # when each word that is out of sight was last in it
+        self._over: set[Identity] = set()
+        self._last: tuple[Sightings, TrackedWords] | None = None  # settled since the last keyframe
 
-    def push(
-        self,
-        index: int,
-        grey: np.ndarray,
-        start: float,
-        end: float,
-        words: Words | None,
-        searched: Sequence[float] | None = None,
-    ) -> list[Settled]:
-        """Take frame `index`, on screen from `start` to `end`, and return the oldest frames if they are settled."""
-        picture = Picture(grey, start)
+    def push(self, picture: Picture, words: Words | None, searched: ArrayLike | None = None) -> list[Settled]:
+        """Take the next frame, and return the oldest ones if they are settled."""
+        before = self._tracker.sightings
         changes = self._tracker.step(picture, words, searched)
-        seen = {t.identity: _Sighting(t.quad, t.line, t.origin) for t in self._tracker.tracks if t.visible}
-        self._held.append(_Held(index, end, picture, seen))
-        self._spread(changes)
-        self._follow_back(changes)
+        if (now := self._tracker.sightings) is not before and self._held:
+            self._seen_at |= dict.fromkeys(
+                set(before.identities).difference(now.identities), self._held[-1].picture.time
+            )
+        self._held.append(_Held(picture, now))
+        self._over.update(changes.over)
+        if words is not None:
+            self._last = None
+            self._spread(changes)
+            self._follow_back(changes)
         settled = []
-        while len(self._held) > self._max_frames or start - self._held[0].picture.time > self._seconds:
+        while len(self._held) > self._max_frames or picture.time - self._held[0].picture.time > self._seconds:
             settled.append(self._settle())
         return settled
 
@@ -80,66 +77,78 @@ class Hindsight:
             yield self._settle()
 
     def _spread(self, changes: Changes) -> None:
-        now = self._held[-1].picture.time
-        for track, nudge, since in changes.nudged:
-            since = max(since, self._held[0].picture.time)
-            for frame in list(self._held)[:-1] if nudge.any() else ():
-                if frame.picture.time > since and (sighting := frame.sightings.get(track.identity)):
-                    sighting.quad = sighting.quad + nudge * (frame.picture.time - since) / (now - since)
+        if not changes.nudged:
+            return
+        now, index = self._held[-1].picture.time, {identity: n for n, identity in enumerate(changes.nudged, start=1)}
+        nudges, since = map(np.array, zip((np.zeros((4, 2)), now), *changes.nudged.values(), strict=True))
+        since = np.maximum(since, self._held[0].picture.time)
+        for frame in list(self._held)[:-1]:
+            if (shares := (frame.picture.time - since).clip(0) / np.maximum(now - since, 1e-6)).any():
+                rows = [index.get(identity, 0) for identity in frame.sightings.identities]
+                quads = frame.sightings.quads + (nudges * shares[:, None, None])[rows]
+                frame.sightings = replace(frame.sightings, quads=quads)
 
     def _follow_back(self, changes: Changes) -> None:
-        if not changes.fresh:
-            return
-        newest = self._held[-1]
-        ousted = {track.identity for track in changes.ousted}
-        sources = {Track(t.identity, newest.picture, t.quad, t.line): t for t in changes.fresh if t.template.has_edges}
-        ghosts = list(sources)
-        for later, frame in pairwise(reversed(self._held)):
-            follow(ghosts, later.picture, frame.picture)
-            if not (ghosts := [ghost for ghost in ghosts if ghost.visible]):
+        tracks, follower = self._tracker.tracks, Follower()
+        ghosts = tracks[_among(tracks.identities, set(changes.fresh)) & tracks.followable]
+        ghosts.velocities[:] *= -1
+        for later, frame in pairwise(reversed(self._held)) if len(ghosts) else ():
+            follower.follow(ghosts, later.picture, frame.picture)
+            if not ghosts.visible.any():
                 break
-            known = list(frame.sightings)
-            quads = np.array([frame.sightings[identity].quad for identity in known]).reshape(-1, 4, 2)
-            for ghost, clash in zip(list(ghosts), clashes(quads_of(ghosts), quads), strict=True):
-                others = [known[i] for i in np.flatnonzero(clash) if known[i] is not ghost.identity]
-                if blocking := [other for other in others if other not in ousted]:
-                    ghosts.remove(ghost)
-                    self._join(sources[ghost], blocking[0], frame, ghost.quad)
-                    continue
-                for other in others:
-                    frame.sightings.pop(other, None)
-                frame.sightings[ghost.identity] = _Sighting(ghost.quad, ghost.line, "tracked")
+            known = frame.sightings
+            clashes = contacts(ghosts.quads, known.quads)
+            others = ghosts.identities[clashes.first] != known.identities[clashes.second]
+            clashes = clashes[clashes.clash & ghosts.visible[clashes.first] & others]
+            blocked = clashes[~_among(known.identities[clashes.second], changes.ousted)]
+            ghosts.visible[blocked.first] = False
+            found = Sightings.of(ghosts)
+            kept = ~_among(known.identities, set(found.identities))
+            kept[clashes.second[ghosts.visible[clashes.first]]] = False
+            frame.sightings = Sightings.concatenate([known[kept], replace(found, velocities=-found.velocities)])
+            for ghost, other in zip(
+                *(rows[blocked.ious > SAME_BOX] for rows in (blocked.first, blocked.second)), strict=True
+            ):
+                self._join(ghosts.identities[ghost], known.identities[other], frame)
+            if not ghosts.visible.all():
+                ghosts = ghosts[ghosts.visible]
 
-    def _join(self, track: Track, earlier: Identity, frame: _Held, quad: np.ndarray) -> None:
+    def _join(self, new: Identity, earlier: Identity, frame: _Held) -> None:
         """A new track, followed back, may land on one that was lost on that very frame. Then they are one word."""
-        new = track.identity
-        same_box = ious(quad[None], frame.sightings[earlier].quad[None])[0, 0] > SAME_BOX
-        if new.hits > 1 or earlier.seen_at > frame.picture.time or not same_box:
+        tracks = self._tracker.tracks
+        in_sight = earlier in self._tracker.sightings.identities
+        if new.hits > 1 or in_sight or self._seen_at.get(earlier) != frame.picture.time:
             return
-        self._tracker.tracks = [other for other in self._tracker.tracks if other.identity is not earlier]
-        track.identity = earlier
+        if tracks.would_leap(tracks.quads[tracks.identities == new][:1], tracks.identities == earlier).any():
+            return
+        self._tracker.tracks = tracks = tracks[tracks.identities != earlier]
+        tracks.identities[tracks.identities == new] = earlier
         earlier.hits, earlier.score_sum = earlier.hits + new.hits, earlier.score_sum + new.score_sum
-        earlier.seen_at, earlier.over = new.seen_at, False
+        self._over.discard(earlier)
         for held in self._held:
-            if new in held.sightings:
-                held.sightings[earlier] = held.sightings.pop(new)
+            if (renamed := held.sightings.identities == new).any():
+                identities = np.where(renamed, np.array(earlier), held.sightings.identities)
+                held.sightings = replace(held.sightings, identities=identities)
+        self._tracker.sightings = self._held[-1].sightings
 
-    def _believed(self, identity: Identity, now: float) -> bool:
+    def _believed(self, identity: Identity, in_sight: bool) -> bool:
         sureness = (identity.score - self._min_score) / max(1 - self._min_score, 1e-6)
         evidence = identity.hits * (HIT + sureness) - identity.misses * MISS
-        return evidence >= (UNCHALLENGED if identity.seen_at == now and not identity.misses else 1)
+        return evidence >= (UNCHALLENGED if in_sight and not identity.misses else 1)
 
     def _settle(self) -> Settled:
-        now = self._held[-1].picture.time
         frame = self._held.popleft()
-        time, rows = frame.picture.time, []
-        for identity, sighting in frame.sightings.items():
-            if identity not in self._shown:
-                if not self._believed(identity, now):
-                    continue
-                self._shown[identity] = TrackSummary(next(self._numbers), frame.index, 0, time, 0, 0)
-            summary = self._shown[identity]
-            summary.last_frame, summary.end, summary.score = frame.index, frame.end, identity.score
-            rows.append((sighting.quad, identity.score, sighting.line, summary.track, sighting.origin))
-        over = [i for i in self._shown if not self._held or (i.over and i.seen_at <= time)]
-        return TrackedWords.of(rows, frame.picture.size), [self._shown.pop(identity) for identity in over]
+        if not self._last or self._last[0] is not frame.sightings:
+            identities = frame.sightings.identities
+            if new := [identity for identity in identities if identity not in self._shown]:
+                in_sight = set(self._tracker.sightings.identities)
+                self._shown |= {i: next(self._numbers) for i in new if self._believed(i, i in in_sight)}
+            numbers = np.array([self._shown.get(identity, 0) for identity in identities], int)
+            words = frame.sightings[numbers > 0].as_words(numbers[numbers > 0].tolist(), frame.picture.size)
+            self._last = frame.sightings, words
+        over = [identity for identity in self._over if self._seen_at.get(identity, -1) <= frame.picture.time]
+        self._over.difference_update(over)
+        for identity in over:
+            self._seen_at.pop(identity, None)
+        ended = [self._shown.pop(i) for i in (over if self._held else list(self._shown)) if i in self._shown]
+        return self._last[1], sorted(ended)

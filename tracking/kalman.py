@@ -1,4 +1,4 @@
-"""A word's corners and their velocities, stepped by real time."""
+"""Words' corners and their velocities, stepped by real time."""
 
 import numpy as np
 from filterpy.kalman import KalmanFilter
@@ -11,30 +11,27 @@ FIRST_SPEED = 300.0  # px / s
 _POSITION = np.array([[1.0, 0.0]])
 
 
-class QuadFilter:
-    """Constant velocity. The eight coordinates are measured together, so they are columns of one 2-state filter."""
+def largest_swerve(seconds: float, size: tuple[int, int]) -> float:
+    """The most, in px, that shake takes a word off its course in this time. The fit was on pictures about 720p."""
+    return 2 + 4 * (ACCELERATION * seconds**3 / 3) ** 0.5 * min(size) / 720
 
-    def __init__(self, quad: np.ndarray) -> None:
-        self._filter = KalmanFilter(dim_x=2, dim_z=1)
-        self._filter.x = np.stack([quad.ravel(), np.zeros(8)])
-        self._filter.P = np.diag([FLOW_NOISE, FIRST_SPEED**2])
 
-    @property
-    def quad(self) -> np.ndarray:
-        return self._filter.x[0].reshape(4, 2).copy()
+class CornerFilter:
+    """Constant velocity. Coordinates that are measured together and equally well share one covariance, so those
+    of any number of words are the columns of one two-state filter."""
 
-    def place(self, quad: np.ndarray) -> None:
-        """Put the corners elsewhere without taking that for motion."""
-        self._filter.x[0] = quad.ravel()
+    def __init__(self, noise: float) -> None:
+        self._filter, self._noise = KalmanFilter(dim_x=2, dim_z=1), np.array([[noise]])
+        self._filter.P = np.diag([noise, FIRST_SPEED**2])
 
-    def coast(self, quad: np.ndarray, velocity: np.ndarray) -> None:
-        """Go on from `quad` with all corners at one velocity: an unseen word that kept shrinking would fold up."""
-        self.place(quad)
-        self._filter.x[1].reshape(4, 2)[:] = velocity
-
-    def predict(self, seconds: float) -> None:
+    def predict(self, quads: np.ndarray, velocities: np.ndarray, seconds: float) -> np.ndarray:
+        self._filter.x = np.array([quads.ravel(), velocities.ravel()])
         noise = ACCELERATION * seconds * np.array([[seconds**2 / 3, seconds / 2], [seconds / 2, 1]])
         self._filter.predict(F=np.array([[1, seconds], [0, 1]]), Q=noise)
+        return self._filter.x[0].reshape(-1, 4, 2)
 
-    def update(self, quad: np.ndarray, noise: float) -> None:
-        self._filter.update(quad.reshape(1, 8), R=np.array([[noise]]), H=_POSITION)
+    def update(self, predicted: np.ndarray, velocities: np.ndarray, measured: np.ndarray) -> np.ndarray:
+        """(2, n, 4, 2): the new quads and velocities."""
+        self._filter.x = np.array([predicted.ravel(), velocities.ravel()])
+        self._filter.update(measured.reshape(1, -1), R=self._noise, H=_POSITION)
+        return self._filter.x.reshape(2, -1, 4, 2)

@@ -1,33 +1,35 @@
-"""A grey frame at the sizes that tracking needs."""
+"""A frame at the sizes that tracking needs."""
+
+from collections.abc import Sequence
 
 import cv2
 import numpy as np
 
+from textdet.geometry import halve
+
 CODEC_NOISE = 6  # grey values
-FLOW_WIDTH = 800  # optical flow only has to come close, so it runs on the first halving no larger than this
 
 
 class Picture:
-    def __init__(self, grey: np.ndarray, time: float) -> None:
+    """Grey, and perhaps U and V at half size: with those, words that differ from their ground only in colour can be
+    followed too. The arrays are not copied, and must not change afterwards."""
+
+    def __init__(self, grey: np.ndarray, time: float, chroma: Sequence[np.ndarray] = ()) -> None:
         if grey.ndim != 2 or grey.dtype != np.uint8 or not grey.size:
             raise ValueError(f"expected uint8 grey of shape (height, width), got {grey.dtype} {grey.shape}")
-        self.time = time
-        self.size = grey.shape[1], grey.shape[0]
-        self._octaves = [grey.copy()]  # the caller may reuse its buffer
+        self.time, self.size, self.channels = time, (grey.shape[1], grey.shape[0]), range(1 + len(chroma))
+        self._planes = {(0, 0): grey} | {(channel, 1): plane for channel, plane in enumerate(chroma, start=1)}
 
-    def octave(self, index: int) -> np.ndarray:
-        """The frame halved `index` times, less any odd row or column."""
-        while len(self._octaves) <= index:
-            last = self._octaves[-1]
-            rows, columns = max(last.shape[0] // 2, 1), max(last.shape[1] // 2, 1)
-            self._octaves.append(
-                cv2.resize(last[: 2 * rows, : 2 * columns], (columns, rows), interpolation=cv2.INTER_AREA)
-            )
-        return self._octaves[index]
+    def plane(self, channel: int, octave: int) -> np.ndarray:
+        """A channel with pixels `2**octave` wide."""
+        if (channel, octave) not in self._planes:
+            self._planes[channel, octave] = halve(self.plane(channel, octave - 1))
+        return self._planes[channel, octave]
+
+    def octave_within(self, side: int) -> int:
+        """The first octave that is no longer than `side`."""
+        return ((max(self.size) - 1) // side).bit_length()
 
     def looks_like(self, other: "Picture") -> bool:
-        return cv2.norm(self.octave(0), other.octave(0), cv2.NORM_INF) <= CODEC_NOISE
-
-    @property
-    def flow_octave(self) -> int:
-        return ((max(self.size) - 1) // FLOW_WIDTH).bit_length()
+        pairs = ((picture.plane(channel, min(channel, 1)) for picture in (self, other)) for channel in self.channels)
+        return all(cv2.norm(a, b, cv2.NORM_INF) <= CODEC_NOISE for a, b in pairs)

@@ -1,6 +1,6 @@
 """What the trackers return."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
@@ -9,12 +9,15 @@ import numpy as np
 from textdet.words import Word, Words
 
 Origin = Literal["detected", "tracked", "predicted"]
+ORIGINS = np.array(["detected", "tracked", "predicted"])
 
 
 @dataclass(frozen=True)
 class TrackedWord(Word):
     track: int
     origin: Origin
+    velocity: np.ndarray  # (2,)
+    text: str | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,23 +26,12 @@ class TrackedWords(Words):
 
     tracks: np.ndarray  # (n,) ids
     origins: np.ndarray  # (n,) of `Origin`
-
-    @classmethod
-    def of(cls, rows: Sequence[tuple[np.ndarray, float, int, int, Origin]], size: tuple[int, int]) -> "TrackedWords":
-        """From rows of the fields, put in reading order and kept within a picture of this width and height."""
-        quads, scores, lines, tracks, origins = zip(*rows, strict=True) if rows else [()] * 5
-        words = cls(
-            np.array(quads, float).reshape(-1, 4, 2).clip(0, size),
-            np.array(scores, float),
-            np.array(lines, int),
-            np.array(tracks, int),
-            np.array(origins, str),
-        )
-        return words.in_reading_order()
+    velocities: np.ndarray  # (n, 2) px / s
+    texts: np.ndarray  # (n,) of str, or None where a word has not been read
 
     def __iter__(self) -> Iterator[TrackedWord]:
-        columns = self.scores, self.lines, self.tracks, self.origins
-        return map(TrackedWord, self.quads, self.boxes, *(column.tolist() for column in columns))
+        columns = (column.tolist() for column in (self.scores, self.lines, self.tracks, self.origins))
+        return map(TrackedWord, self.quads, self.boxes, *columns, self.velocities, self.texts)
 
 
 @dataclass
@@ -51,3 +43,31 @@ class TrackSummary:
     end: float  # when the last frame stops being shown
     score: float
     text: str | None = None
+    text_score: float | None = None
+
+
+class OpenTracks:
+    """The summaries of the tracks that have begun and not yet ended."""
+
+    def __init__(self) -> None:
+        self.summaries: dict[int, TrackSummary] = {}
+        self._words: TrackedWords | None = None
+        self._until = 0, 0.0  # the last frame with these very words, and its end
+
+    def add(self, frame: int, start: float, end: float, words: TrackedWords) -> None:
+        if words is not self._words:  # a still picture gives the same object again, which costs nothing here
+            self._catch_up()
+            for track in set(words.tracks.tolist()).difference(self.summaries):
+                self.summaries[track] = TrackSummary(track, frame, frame, round(start, 6), end, 0)
+        self._words, self._until = words, (frame, round(end, 6))
+
+    def _catch_up(self) -> None:
+        if (words := self._words) is not None:
+            for track, score in zip(words.tracks.tolist(), words.scores.round(3).tolist(), strict=True):
+                if summary := self.summaries.get(track):
+                    summary.last_frame, summary.end, summary.score = *self._until, score
+
+    def close(self, tracks: Iterable[int]) -> list[TrackSummary]:
+        if ending := sorted(track for track in tracks if track in self.summaries):
+            self._catch_up()
+        return [self.summaries.pop(track) for track in ending]

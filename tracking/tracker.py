@@ -2,37 +2,70 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from itertools import count
+from dataclasses import dataclass, field, replace
+from itertools import count, pairwise
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from textdet.geometry import areas, heights, intersections, ious, lengths, quads_of_boxes
+from textdet.geometry import areas, heights, intersections, lengths, quads_of_boxes
+from textdet.table import Table
 from textdet.words import Words
-from tracking.association import clashes, fragments, pair_up, quads_of, undisputed
+from tracking.association import NOBODY, Contacts, contacts, fragments, pair_up, turned_like
+from tracking.follow import Follower
+from tracking.letters import RESTLESS_SECONDS, calm_down
 from tracking.picture import Picture
-from tracking.results import TrackedWords
-from tracking.track import Identity, Track, follow
+from tracking.results import ORIGINS, TrackedWords
+from tracking.tracks import DETECTED, TRACKED, Identity, Tracks, centres, distances
 
 MAX_HIDDEN_SECONDS = 1.3
 MAX_UNDETECTED_SECONDS = 1.7  # a word in sight is dropped once the detector has denied it twice and this long
 MAX_VOTES = 3.0
+WINNER_VOTES = 1.0  # a box that has ousted another starts ahead, or a detector that wavers would swap them for ever
+MIN_GAIN = 0.3  # of the way to a detection. Following is steadier than the detector, so not all the way
+STILL_SLACK = 0.35  # heights that a detection may differ from a still box without moving it
+
+
+@dataclass(frozen=True, eq=False)
+class Sightings(Table):
+    """The words in sight on one frame. The arrays are never changed."""
+
+    identities: np.ndarray
+    quads: np.ndarray
+    lines: np.ndarray
+    origins: np.ndarray
+    velocities: np.ndarray
+
+    @classmethod
+    def of(cls, tracks: Tracks) -> "Sightings":
+        return cls(tracks.identities, tracks.quads, tracks.lines, tracks.origins, centres(tracks.velocities))[
+            tracks.visible
+        ]
+
+    def as_words(self, numbers: Sequence[int], size: tuple[int, int]) -> TrackedWords:
+        """Under these ids, in reading order, and kept within a picture of this width and height."""
+        scores = np.array([identity.score for identity in self.identities])
+        more = np.array(numbers, int), ORIGINS[self.origins], self.velocities, np.full(len(self), None)
+        return TrackedWords(self.quads.clip(0, size), scores, self.lines, *more).in_reading_order()
 
 
 @dataclass
 class Changes:
-    """What a keyframe showed about the frames before it."""
+    """What a frame showed about those before it."""
 
-    fresh: list[Track] = field(default_factory=list)  # new, found again, or given another box
-    nudged: list[tuple[Track, np.ndarray, float]] = field(default_factory=list)  # how far, and drifting since when
-    ousted: list[Track] = field(default_factory=list)  # their boxes cut the text wrongly
+    fresh: list[Identity] = field(default_factory=list)  # new, found again, or given another box
+    nudged: dict[Identity, tuple[np.ndarray, float]] = field(default_factory=dict)  # how far, and drifting since when
+    ousted: set[Identity] = field(default_factory=set)  # their boxes cut the text wrongly
+    over: list[Identity] = field(default_factory=list)
 
 
 class Tracker:
     """Gives each word one id, and a box on every frame that shows it."""
 
     def __init__(self) -> None:
-        self.tracks: list[Track] = []
+        self.tracks = Tracks.start([], Picture(np.zeros((1, 1), np.uint8), 0), np.empty((0, 4, 2)))
+        self.sightings = Sightings.of(self.tracks)  # the very same object for as long as nothing changes
+        self._follower = Follower()
         self._picture: Picture | None = None
         self._followed: Picture | None = None  # the last that differed from those before it
         self._numbers, self._lines = count(1), count(1)
@@ -42,144 +75,174 @@ class Tracker:
         grey: np.ndarray,
         time: float,
         words: Words | None = None,
-        searched: Sequence[float] | None = None,
+        searched: ArrayLike | None = None,
     ) -> TrackedWords:
         """Take the next frame, as (height, width) uint8 at `time` seconds, and return the words to be seen on it.
 
         `words` is what a detector found on this frame: None if it did not look, empty if it found none.
-        `searched` is the box that it looked in (left, top, right, bottom); by default, the whole frame.
+        `searched` is the box that it looked in (left, top, right, bottom), or several; by default, the whole frame.
         """
-        picture = Picture(grey, time)
-        self.step(picture, words, searched)
-        rows = [(t.quad, t.identity.score, t.line, t.identity.number, t.origin) for t in self.tracks if t.visible]
-        return TrackedWords.of(rows, picture.size)
+        self.step(Picture(grey.copy(), time), words, searched)  # the caller may reuse its buffer
+        return self.words()
 
-    def step(self, picture: Picture, words: Words | None, searched: Sequence[float] | None) -> Changes:
-        if self._picture is not None:
-            if picture.time < self._picture.time or picture.size != self._picture.size:
-                raise ValueError("frames must come in order of time, and all be one size")
-            self._carry(self._picture, picture)
+    def words(self) -> TrackedWords:
+        assert self._picture
+        return self.sightings.as_words([identity.number for identity in self.sightings.identities], self._picture.size)
+
+    def step(self, picture: Picture, words: Words | None, searched: ArrayLike | None) -> Changes:
+        before, changes = self._picture, Changes()
+        if before and (picture.time < before.time or picture.size != before.size):
+            raise ValueError("frames must come in order of time, and all be one size")
         self._picture = picture
-        changes = Changes()
+        changed = bool(before and len(self.tracks) and self._carry(before, picture))
         if words is not None:
-            self._followed = picture
-            self._take(
-                picture, words[areas(words.quads) > 0], (0, 0, *picture.size) if searched is None else searched, changes
-            )
-        for track in self.tracks:
-            if track.visible:
-                track.identity.seen_at = picture.time
-            track.identity.over |= picture.time - track.identity.seen_at > MAX_HIDDEN_SECONDS
-        self.tracks = [track for track in self.tracks if not track.identity.over]
+            self._followed, changed = picture, True
+            box = (0, 0, *picture.size) if searched is None else searched
+            self._take(picture, words[areas(words.quads) > 0], box, changes)
+        tracks = self.tracks
+        tracks.seen_at[tracks.visible] = picture.time
+        if (over := picture.time - tracks.seen_at > MAX_HIDDEN_SECONDS).any():
+            changes.over, self.tracks = tracks.identities[over].tolist(), tracks[~over]
+        if changed:
+            self.sightings = Sightings.of(self.tracks)
         return changes
 
-    def _carry(self, before: Picture, after: Picture) -> None:
-        in_sight = [track for track in self.tracks if track.visible]
-        resting = all(track.still and track.template.has_edges for track in in_sight)
-        if not self.tracks or (resting and self._followed and after.looks_like(self._followed)):
-            for track in in_sight:
-                track.origin = "tracked"
-            return
-        hidden = [track for track in self.tracks if not track.visible]
-        follow(self.tracks, before, after)
-        self._followed = after
-        self._drop_doubles([track for track in hidden if track.visible])
+    def doubts(self, time: float) -> np.ndarray:
+        """(n, 4, 2) quads that deserve a look on the frame at `time`: a letter there has become another."""
+        tracks = self.tracks
+        if self._picture is None or not tracks.rewritten.any():
+            return np.empty((0, 4, 2))
+        due = tracks.changed_at + RESTLESS_SECONDS
+        quads = tracks.quads[tracks.rewritten & (self._picture.time < due) & (due <= time)]
+        answered = contacts(quads, tracks.quads[tracks.visible])
+        return np.delete(quads, answered.first[answered.clash], axis=0)
 
-    def _drop_doubles(self, returned: list[Track]) -> None:
-        """A word that came back may have been given a new track meanwhile."""
-        if returned:
-            others = [track for track in self.tracks if track.visible and track not in returned]
-            for track, double in zip(returned, clashes(quads_of(returned), quads_of(others)), strict=True):
-                if double.any():
-                    track.visible, track.identity.over = False, True
-                    self.tracks.remove(track)
+    def _end(self, rows: np.ndarray) -> None:
+        """Have these tracks dropped at the end of a step."""
+        self.tracks.visible[rows], self.tracks.seen_at[rows] = False, -np.inf
 
-    def _take(self, picture: Picture, words: Words, searched: Sequence[float], changes: Changes) -> None:
-        words = words[~fragments([track for track in self.tracks if not track.visible], picture, words.quads)]
-        quads = words.quads.astype(float)
-        in_sight = [track for track in self.tracks if track.visible]
-        clash = clashes(quads, quads_of(in_sight))
-        owners = undisputed(pair_up(self.tracks, picture, quads), in_sight, clash)
-        paired = set(owners.values())
-        for index, track in owners.items():
-            self._confirm(track, picture, quads[index], words.scores[index], changes)
+    def _carry(self, before: Picture, after: Picture) -> bool:
+        """Bring the tracks to the new picture, and say whether anything may have changed."""
+        tracks = self.tracks
+        resting = (~tracks.visible | (tracks.still & tracks.followable)).all()
+        if resting and self._followed and after.looks_like(self._followed):
+            tracks.still_for[tracks.visible] += after.time - before.time
+            calm_down(tracks, after.time - before.time, after.time)
+            changed, tracks.origins[:] = (tracks.origins != TRACKED).any(), TRACKED
+            return bool(changed)
+        hidden, self._followed = ~tracks.visible, after
+        self._follower.follow(tracks, before, after)
+        if len(returned := np.flatnonzero(hidden & tracks.visible)):  # it may have been given a new track meanwhile
+            doubles = contacts(tracks.quads[returned], tracks.quads[~hidden & tracks.visible])
+            self._end(returned[doubles.first[doubles.clash]])
+        return True
 
-        # The rest vote against the tracks that they clash with. So a word neither splits nor merges on one
-        # keyframe's say, yet a wrong first box does not last.
-        area = quads_of_boxes(np.array([searched], float))
-        visible_parts = quads_of(in_sight).clip(0, picture.size)
-        looked_at = intersections(visible_parts, area)[:, 0] > 0.9 * areas(visible_parts)
-        for track, against, looked in zip(in_sight, clash.T, looked_at, strict=True):
-            if track in paired:
-                continue
-            if against.any():
-                _dispute(track, picture, words[against])
-            elif looked:
-                _miss(track, picture)
-        for index in np.argsort(-lengths(quads), kind="stable").tolist():
-            rivals = [in_sight[other] for other in np.flatnonzero(clash[index])]
-            if index not in owners and all(rival.votes <= 0 for rival in rivals):
-                owners[index] = self._start(picture, quads[index], rivals, changes)
-                _credit(owners[index], words.scores[index])
-        self._name_lines(words.lines, owners)
+    def _take(self, picture: Picture, words: Words, searched: ArrayLike, changes: Changes) -> None:
+        tracks = self.tracks
+        words = words[~fragments(tracks, picture, words.quads)]
+        touching = contacts(words.quads, tracks.quads)
+        touching = touching[tracks.visible[touching.second]]
+        owners = pair_up(tracks, picture, words.quads, touching)
+        paired, clashes = owners != NOBODY, touching[touching.clash]
+        self._vote(picture, words, owners, clashes, searched)
+        self._confirm(picture, words[paired], owners[paired], changes)
+        self._start(picture, words, owners, clashes, changes)
+        self._name_lines(words.lines[owners != NOBODY], owners[owners != NOBODY])
 
-    def _confirm(self, track: Track, picture: Picture, quad: np.ndarray, score: float, changes: Changes) -> None:
-        _credit(track, score)
-        if not track.visible or (track.cut_off and lengths(quad) > 1.05 * lengths(track.quad)):
-            track.rebase(picture, quad)
-            changes.fresh.append(track)
-        else:
-            before, since = track.quad, track.detected_at
-            track.correct(picture, quad)
-            changes.nudged.append((track, track.quad - before, since))
-
-    def _start(self, picture: Picture, quad: np.ndarray, rivals: list[Track], changes: Changes) -> Track:
-        """A new track. It takes the id of the rival that it overlaps most, if that was text of its size."""
-        rivals = [rival for rival in rivals if rival not in changes.ousted]
-        heirs = [rival for rival in rivals if 0.6 < heights(rival.quad) / heights(quad) < 1.6]
-        heir = heirs[ious(quads_of(heirs), quad[None]).argmax()] if heirs else None
-        for rival in rivals:
-            rival.identity.over = rival is not heir
-            self.tracks.remove(rival)
-        track = (
-            Track(heir.identity, picture, quad, heir.line)
-            if heir
-            else Track(Identity(next(self._numbers)), picture, quad)
+    def _vote(self, picture: Picture, words: Words, owners: np.ndarray, clashes: Contacts, searched: ArrayLike) -> None:
+        """Detections vote against the unpaired tracks that they clash with. So a word neither splits nor merges on
+        one keyframe's say, yet a wrong first box does not last. A track with no detection at all has a miss."""
+        tracks = self.tracks
+        unpaired = tracks.visible & ~np.isin(np.arange(len(tracks)), owners)
+        rivals, length, score = (
+            np.bincount(clashes.second, values[clashes.first], len(tracks))
+            for values in (np.ones(len(words)), lengths(words.quads), words.scores)
         )
-        self.tracks.append(track)
-        changes.ousted += rivals
-        changes.fresh.append(track)
-        return track
+        longer = length > lengths(tracks.quads)
+        votes = np.where(longer & tracks.cut_off, MAX_VOTES, score / np.maximum(rivals, 1))
+        tracks.votes[:] -= votes * (unpaired & (longer | ~tracks.covered(picture)))
 
-    def _name_lines(self, lines: np.ndarray, owners: dict[int, Track]) -> None:
+        parts = tracks.quads.clip(0, picture.size)
+        boxes = quads_of_boxes(np.array(searched, float).reshape(-1, 4))
+        looked_at = intersections(parts, boxes).sum(axis=1) > 0.9 * areas(parts)
+        missed = unpaired & looked_at & (rivals == 0)
+        tracks.misses[:] = np.where(rivals > 0, 0, tracks.misses + missed)
+        for identity in tracks.identities[missed]:
+            identity.misses += 1
+        stale = (picture.time - tracks.detected_at > MAX_UNDETECTED_SECONDS) | ~tracks.followable
+        self._end(missed & stale & (tracks.misses > 1))
+
+    def _credit(self, rows: np.ndarray, scores: np.ndarray) -> None:
+        tracks = self.tracks
+        tracks.votes[rows], tracks.misses[rows] = np.minimum(tracks.votes[rows] + scores, MAX_VOTES), 0
+        for identity, score in zip(tracks.identities[rows], scores.tolist(), strict=True):
+            identity.score_sum, identity.hits = identity.score_sum + score, identity.hits + 1
+
+    def _confirm(self, picture: Picture, words: Words, rows: np.ndarray, changes: Changes) -> None:
+        """Lean each of the `rows` towards its detection."""
+        tracks = self.tracks
+        self._credit(rows, words.scores)
+        old, since = tracks.quads[rows], tracks.detected_at[rows]
+        quads = turned_like(words.quads, old)
+        growth = lengths(quads) / np.maximum(lengths(old), 1e-6)
+        fresh = ~tracks.visible[rows] | (tracks.cut_off[rows] & (growth > 1.05))
+        gains = np.array([max(1 / identity.hits, MIN_GAIN) for identity in tracks.identities[rows]])
+        gains[tracks.still[rows] & (distances(quads, old) < STILL_SLACK * heights(old))] = 0
+        new = old + np.where(fresh, 1, gains)[:, None, None] * (quads - old)
+        if (blind := ~tracks.followable[rows]).any():
+            filtered = self._follower.unmeasured.update(old[blind], tracks.velocities[rows[blind]], quads[blind])
+            new[blind], tracks.velocities[rows[blind]] = filtered
+        whole = fresh | (growth >= 0.9) | ~tracks.covered(picture)[rows]
+        tracks.rebase(rows[whole], picture, new[whole])
+        tracks.origins[rows] = DETECTED
+        changes.fresh += tracks.identities[rows[fresh]].tolist()
+        for n in np.flatnonzero(whole & ~fresh & (distances(new, old) > 0)):
+            changes.nudged[tracks.identities[rows[n]]] = new[n] - old[n], since[n]
+
+    def _start(self, picture: Picture, words: Words, owners: np.ndarray, clashes: Contacts, changes: Changes) -> None:
+        """Tracks for the detections that have none and no rival with votes left; `owners` gets their rows.
+
+        One takes the id of the rival that it overlaps most, if that was text of its size.
+        """
+        tracks, starting = self.tracks, owners == NOBODY
+        starting[clashes.first[tracks.votes[clashes.second] > 0]] = False
+        if not starting.any():
+            return
+        beaten = clashes[starting[clashes.first]]
+        ratio = heights(tracks.quads[beaten.second]) / heights(words.quads[beaten.first])
+        heirs: dict[int, int] = {}
+        for n in np.argsort(-beaten.ious, kind="stable"):
+            if 0.6 < ratio[n] < 1.6 and beaten.second[n] not in heirs.values():
+                heirs.setdefault(beaten.first[n], beaten.second[n])
+        indices = np.flatnonzero(starting).tolist()
+        identities = [tracks.identities[heirs[n]] if n in heirs else Identity(next(self._numbers)) for n in indices]
+        new = Tracks.start(identities, picture, words.quads[indices])
+        new.lines[:] = [tracks.lines[heirs[n]] if n in heirs else 0 for n in indices]
+        new.votes[np.isin(indices, beaten.first)] = WINNER_VOTES
+        changes.ousted.update(tracks.identities[beaten.second])
+        changes.fresh += identities
+        self._end(beaten.second)
+        tracks.identities[list(heirs.values())] = Identity(0)  # only the old box ends
+        self.tracks, owners[indices] = Tracks.concatenate([tracks, new]), len(tracks) + np.arange(len(new))
+        self._credit(owners[indices], words.scores[indices])
+
+    def _name_lines(self, lines: np.ndarray, rows: np.ndarray) -> None:
         """A detected line takes the id that most of its tracks had, unless a longer one has taken it."""
-        members: dict[int, list[Track]] = {}
-        for index, track in owners.items():
-            members.setdefault(lines[index], []).append(track)
+        members: dict[int, list[int]] = {}
+        for line, row in zip(lines.tolist(), rows.tolist(), strict=True):
+            members.setdefault(line, []).append(row)
         taken = {0}
-        for tracks in sorted(members.values(), key=len, reverse=True):
-            known = Counter(track.line for track in tracks if track.line not in taken)
+        for some in sorted(members.values(), key=len, reverse=True):
+            known = Counter(line for line in self.tracks.lines[some].tolist() if line not in taken)
             line = known.most_common(1)[0][0] if known else next(self._lines)
+            self.tracks.lines[some] = line
             taken.add(line)
-            for track in tracks:
-                track.line = line
 
 
-def _credit(track: Track, score: float) -> None:
-    track.identity.score_sum += float(score)
-    track.identity.hits += 1
-    track.votes, track.misses = min(track.votes + float(score), MAX_VOTES), 0
-
-
-def _dispute(track: Track, picture: Picture, rivals: Words) -> None:
-    longer = lengths(rivals.quads).sum() > lengths(track.quad)
-    if longer or not track.covered(picture):
-        track.votes -= MAX_VOTES if longer and track.cut_off else float(rivals.scores.mean())
-    track.misses = 0
-
-
-def _miss(track: Track, picture: Picture) -> None:
-    track.misses += 1
-    track.identity.misses += 1
-    stale = picture.time - track.detected_at > MAX_UNDETECTED_SECONDS or not track.template.has_edges
-    track.identity.over |= track.misses > 1 and stale
+def carry_forward(words: Words, pictures: Sequence[Picture]) -> Words:
+    """Words that were found on the first picture, as they lie on the last. Those that have gone are left out."""
+    words, follower = words[areas(words.quads) > 0], Follower()
+    tracks = Tracks.start([Identity(0)] * len(words), pictures[0], words.quads)
+    for before, after in pairwise(pictures):
+        follower.follow(tracks, before, after)
+    return replace(words, quads=tracks.quads)[tracks.visible]

@@ -1,0 +1,132 @@
+"""Words carried from one picture to the next, or to the one before."""
+
+import numpy as np
+
+from textdet.geometry import heights
+from tracking import letters
+from tracking.appearance import ALIGNED, IN_PLACE, SEARCHED, Matches, compare
+from tracking.flow import measure_flow
+from tracking.kalman import DETECTION_NOISE, FLOW_NOISE, CornerFilter, largest_swerve
+from tracking.picture import Picture
+from tracking.tracks import (
+    ANCHORED_SECONDS,
+    DETECTED,
+    EVERY_LETTER,
+    PREDICTED,
+    TRACKED,
+    VISIBLE,
+    WHOLE,
+    Tracks,
+    centres,
+    distances,
+)
+
+# Likenesses: see `Matches`.
+SUDDEN_DROP = 0.3  # a word in sight is lost if it falls by this much at once, as when another takes its place
+FOUND_AGAIN = 0.75  # a lost word needs this much, since a search will find something a little like it
+AS_BEFORE = 0.04  # a guess that loses no more than this since the last frame is taken at once
+SETTLED = 0.01  # a box stays exactly put unless moving it gains this much
+SCROLLED_LINES = 3  # this many lines that leap at once are a page that was scrolled
+
+
+class Follower:
+    """Measures each word on every frame for a Kalman filter. Words with no edges to measure have a filter of their
+    own, which only detections correct."""
+
+    def __init__(self) -> None:
+        self._measured, self.unmeasured = CornerFilter(FLOW_NOISE), CornerFilter(DETECTION_NOISE)
+
+    def follow(self, tracks: Tracks, before: Picture, after: Picture) -> None:
+        seconds, followable = abs(after.time - before.time), tracks.followable
+        letters.calm_down(tracks, seconds, after.time)
+        unmoved = compare(tracks.templates, after, tracks.quads, followable, IN_PLACE)
+        changed = letters.letter_changed(tracks, unmoved)
+        resting = tracks.visible & tracks.still & (unmoved.likeness >= tracks.settled - SETTLED) & ~changed & followable
+        if resting.all():  # the common case on screens and captions
+            letters.note_looks(tracks, resting, unmoved, after.time)
+            tracks.origins[:], tracks.still_for[:] = TRACKED, tracks.still_for + seconds
+            return
+        coasted = self._measured.predict(tracks.quads, tracks.velocities, seconds)
+        match, expected = _find(tracks, before, after, coasted, followable & ~resting)
+        letters.note_rewrites(tracks, changed & ~letters.restored(tracks, match.cells), unmoved, after.time)
+        still = followable & (unmoved.likeness > match.likeness - SETTLED)
+        match.take(still, unmoved)
+        seen = resting | _acceptable(tracks, match, after)
+
+        quads, velocities = self._measured.update(coasted, tracks.velocities, match.quads)
+        placed = seen & (still | ~tracks.visible)
+        quads[placed], velocities[placed] = match.quads[placed], (tracks.velocities * ~still[:, None, None])[placed]
+        if (lost := followable & ~seen).any():
+            # All corners go on at one velocity: an unseen word that kept shrinking would fold up.
+            quads[lost] = expected[lost]
+            velocities[lost] = centres(expected - tracks.quads)[lost, None] / max(seconds, 1e-6)
+        if (blind := ~followable).any():
+            velocities[blind] = tracks.velocities[blind]
+            quads[blind] = self.unmeasured.predict(tracks.quads[blind], velocities[blind], seconds)
+
+        letters.note_looks(tracks, seen, match, after.time)
+        np.copyto(tracks.settled, match.likeness, where=seen & ~resting)
+        np.copyto(tracks.still, still, where=seen)
+        tracks.still_for[:] += np.where(seen, np.where(still, seconds, -np.inf), 0)
+        tracks.quads[:], tracks.velocities[:], tracks.visible[:] = quads, velocities, seen | blind
+        tracks.rewritten[seen], tracks.origins[:] = False, np.where(blind, PREDICTED, TRACKED)
+
+
+def _acceptable(tracks: Tracks, match: Matches, picture: Picture) -> np.ndarray:
+    stays = match.likeness >= np.maximum(VISIBLE, tracks.likeness - SUDDEN_DROP)
+    returns = (match.likeness >= FOUND_AGAIN) & (match.cells.min(axis=1) >= EVERY_LETTER)
+    middle = centres(match.quads)
+    good = np.where(tracks.visible, stays, returns) & (np.minimum(middle, picture.size - middle).min(axis=1) >= 0)
+    return good & (~tracks.rewritten | letters.restored(tracks, match.cells)) if tracks.rewritten.any() else good
+
+
+def _find(
+    tracks: Tracks, before: Picture, after: Picture, coasted: np.ndarray, wanted: np.ndarray
+) -> tuple[Matches, np.ndarray]:
+    """The best match of each wanted word, and where it would be if it is hidden.
+
+    Most are where their own speed takes them. Optical flow is measured only for the rest, and after a keyframe.
+    """
+    enough, height = np.maximum(tracks.likeness - AS_BEFORE, FOUND_AGAIN), heights(tracks.quads)
+    best = compare(tracks.templates, after, coasted, wanted & tracks.visible & (tracks.origins != DETECTED), ALIGNED)
+    sure = (best.likeness > enough) & (distances(best.quads, coasted) < height / 2)
+    unsure = wanted & ~sure
+    if not unsure.any():
+        return best, coasted
+
+    in_sight = unsure & tracks.visible
+    flow = measure_flow(before, after, tracks.quads[in_sight], (tracks.quads[sure], best.quads[sure]))
+    options = tracks.quads[:, None] @ flow.layers[:, :, :2].transpose(0, 2, 1) + flow.layers[:, None, :, 2]
+    carried = options[np.arange(len(tracks)), distances(options, coasted[:, None]).argmin(axis=1)]
+    np.copyto(
+        tracks.with_scene, distances(carried, tracks.quads) < 1, where=in_sight & (tracks.still_for > ANCHORED_SECONDS)
+    )
+    # A hidden word's own layer may be hidden too, and it must not leap onto another.
+    plausible = tracks.visible | (
+        distances(carried, coasted) < largest_swerve(abs(after.time - before.time), after.size)
+    )
+    expected, other = np.where((tracks.with_scene & plausible)[:, None, None], (carried, coasted), (coasted, carried))
+    flowed = expected.copy()
+    flowed[in_sight] += (flow.shifts + centres(tracks.quads - expected)[in_sight])[:, None]
+
+    best.take(unsure, compare(tracks.templates, after, expected, unsure, ALIGNED))
+    for guess in flowed, other:
+        if (in_sight := in_sight & (best.likeness <= enough)).any():
+            match = compare(tracks.templates, after, guess, in_sight, ALIGNED)
+            # Words repeat, so a match far from the first must be nearly as good as the last frame's.
+            credible = (distances(match.quads, best.quads) < height) | (match.likeness > enough - 2 * AS_BEFORE)
+            best.take(credible & (match.likeness > best.likeness), match)
+    gone_in_place = ~tracks.visible & tracks.still & (distances(expected, tracks.quads) < 0.1)
+    if (missing := unsure & (best.likeness <= np.minimum(enough, WHOLE)) & ~gone_in_place).any():
+        match = compare(tracks.templates, after, expected, missing, SEARCHED)
+        best.take(match.likeness > np.maximum(best.likeness + AS_BEFORE, FOUND_AGAIN), match)
+
+    tolerance = 1 + distances(tracks.quads, best.quads) / 2
+    leaps = (
+        tracks.would_leap(best.quads) & (best.likeness > VISIBLE) & (distances(options[:, 0], best.quads) > tolerance)
+    )
+    if len(set(tracks.lines[leaps].tolist())) < SCROLLED_LINES:
+        best.likeness[leaps] = -1
+    with_scene = distances(carried, best.quads) < tolerance
+    np.copyto(tracks.with_scene, with_scene, where=tracks.visible & (best.likeness > WHOLE))
+    return best, expected
