@@ -19,7 +19,7 @@ CAPTIONS = "Every word gets a box", "and keeps its number", "until it leaves the
 
 
 def main() -> None:
-    scenes = [synthetic_scene(Random(seed), width=1100, height=640)[0] for seed in SEEDS]
+    scenes = [synthetic_scene(Random(seed), size=(1100, 640))[0] for seed in SEEDS]
     count, font = SHOT_FRAMES * len(scenes), ImageFont.load_default(34)
     with av.open(Path(__file__).with_name("sample.mp4"), "w") as output:
         stream = output.add_stream("h264", RATE, {"crf": "27", "preset": "slow"}, width=WIDTH, height=HEIGHT)

@@ -6,7 +6,28 @@ from textdet.lazy import lazy_attributes
 
 if TYPE_CHECKING:
     from stream.api import annotate_video, save_tracks, track_video, track_video_async
+    from stream.exports.convert import export_tracks
+    from stream.exports.loading import TrackFile, load_tracks
+    from stream.live.following import follow_live
     from stream.results import FrameResult, Summary
 
-__all__ = ["FrameResult", "Summary", "annotate_video", "save_tracks", "track_video", "track_video_async"]
-__getattr__ = lazy_attributes(__name__, {name: "results" if name[0].isupper() else "api" for name in __all__})
+_MODULES = {
+    **dict.fromkeys(["annotate_video", "save_tracks", "track_video", "track_video_async"], "api"),
+    **dict.fromkeys(["FrameResult", "Summary"], "results"),
+    **dict.fromkeys(["TrackFile", "load_tracks"], "exports.loading"),
+    "export_tracks": "exports.convert",
+    "follow_live": "live.following",
+}
+__all__ = [
+    "FrameResult",
+    "Summary",
+    "TrackFile",
+    "annotate_video",
+    "export_tracks",
+    "follow_live",
+    "load_tracks",
+    "save_tracks",
+    "track_video",
+    "track_video_async",
+]
+__getattr__ = lazy_attributes(__name__, _MODULES)

@@ -1,70 +1,80 @@
 """The calls for whole videos. Each takes the fields of `Options` as keywords."""
 
 import asyncio
-from collections.abc import AsyncGenerator, Callable, Generator, Sequence
+import threading
+from collections.abc import AsyncGenerator, Callable, Generator, Iterator
 from contextlib import ExitStack, aclosing, closing
+from dataclasses import replace
+from functools import partial
+from itertools import dropwhile
 from pathlib import Path
 from typing import Any
 
+from stream.addresses import STANDARD_INPUT, is_file, stem
+from stream.crop_folder import crop_saver
+from stream.exports.output import SUBTITLES, format_of
 from stream.options import Options, PathName, core_count
-from stream.outputs import check_outputs, check_suffix, named_errors, partial_name
+from stream.output_files import OutputFiles
+from stream.outputs import check_outputs, check_suffix
 from stream.pipeline import Pipeline
+from stream.reading import reader_for
+from stream.reopening import endless_frames
 from stream.results import FrameResult, Interrupted, Summary
-from stream.source import STANDARD_INPUT, Frame, Source
+from stream.source import Frame, Source
 from stream.stages import blocking
-from stream.track_file import TrackFile
-from stream.video_file import FORMATS, VideoFile
-from textdet.atomic import publish, scratch_beside
-from textdet.errors import TextdetError
+from stream.video_file import FORMATS
 
 Progress = Callable[[Summary], None]
 
 
-def _open(video: PathName, options: Options, *, with_sound: bool = False) -> Source:
-    return Source(video, threads=min(options.threads or core_count(), 8), with_sound=with_sound)
+def _opener(video: PathName, options: Options, *, with_sound: bool = False) -> Callable[[], Source]:
+    return partial(Source, video, threads=min(options.threads or core_count(), 8), with_sound=with_sound)
+
+
+def _frames(source: Source, reopen: Callable[[], Source], options: Options, finish: threading.Event) -> Iterator[Frame]:
+    if not source.is_live:
+        return source.frames(options.start, options.end)
+    return dropwhile(lambda frame: frame.time < options.start, endless_frames(source, reopen, finish, end=options.end))
+
+
+async def _batches(video: PathName, options: Options) -> AsyncGenerator[list[FrameResult], None]:
+    open_source, finish = _opener(video, options), threading.Event()
+    with closing(await asyncio.to_thread(open_source)) as source, ExitStack() as stack:
+        stack.callback(finish.set)
+        pipeline = await asyncio.to_thread(
+            lambda: Pipeline(source, options, reader_for(options, source.display.colours))
+        )
+        async with aclosing(pipeline.run(_frames(source, open_source, options, finish))) as batches:
+            async for batch in batches:
+                yield batch
 
 
 async def track_video_async(video: PathName, **options: Any) -> AsyncGenerator[FrameResult, None]:
     """The `async for` form of `track_video`."""
-    settings = Options(**options)
-    with closing(await asyncio.to_thread(_open, video, settings)) as source:
-        pipeline = await asyncio.to_thread(Pipeline, source, settings)
-        async with aclosing(pipeline.run()) as results:
-            async for result in results:
+    async with aclosing(_batches(video, Options(**options))) as batches:
+        async for batch in batches:
+            for result in batch:
                 yield result
 
 
 def track_video(video: PathName, **options: Any) -> Generator[FrameResult, None, None]:
     """The words on every frame of a video, in order. Leaving the loop early stops the work."""
-    return blocking(track_video_async(video, **options))
-
-
-def default_name(video: PathName, ending: str) -> Path:
-    return Path(("stdin" if video == STANDARD_INPUT else Path(video).stem) + ending)
-
-
-def track_file_names(videos: Sequence[str], output: Path | None) -> list[Path]:
-    """Where each video's tracks go: to `output` if that names a file, or else into it as a folder."""
-    if output and output.suffix and not output.is_dir():
-        if len(videos) > 1:
-            raise TextdetError(f"{output}: a track file holds one video; for several, name a folder")
-        return [output]
-    names = [(output or Path()) / default_name(video, ".tracks.json") for video in videos]
-    check_outputs(names, [], force=True)
-    names[0].parent.mkdir(parents=True, exist_ok=True)
-    return names
+    with closing(blocking(_batches(video, Options(**options)))) as batches:
+        for batch in batches:
+            yield from batch
 
 
 def save_tracks(
     video: PathName,
     output: PathName | None = None,
     *,
+    crops: PathName | None = None,
     force: bool = False,
     progress: Progress | None = None,
     **options: Any,
 ) -> Summary:
-    """Write a video's track file: by default `NAME.tracks.json`, in the current folder."""
-    return _save(video, None, Path(output or default_name(video, ".tracks.json")), force, progress, Options(**options))
+    """Write a video's tracks, in the format that the name asks for: by default `NAME.tracks.json`, here."""
+    return _save(video, None, Path(output or f"{stem(video)}.tracks.json"), crops, force, progress, Options(**options))
 
 
 def annotate_video(
@@ -72,57 +82,53 @@ def annotate_video(
     output: PathName | None = None,
     tracks: PathName | None = None,
     *,
+    crops: PathName | None = None,
     force: bool = False,
     progress: Progress | None = None,
     **options: Any,
 ) -> Summary:
-    """Write the video with its words boxed, and its track file.
+    """Write the video with its words boxed, and its tracks.
 
     By default they are `NAME.annotated.mp4` in the current folder, and `NAME.tracks.json` beside it.
     """
-    output = Path(output or default_name(video, ".annotated.mp4"))
+    output = Path(output or f"{stem(video)}.annotated.mp4")
     check_suffix(output, FORMATS)
     tracks = Path(tracks or output.with_name(output.stem.removesuffix(".annotated") + ".tracks.json"))
-    return _save(video, output, tracks, force, progress, Options(**options))
+    return _save(video, output, tracks, crops, force, progress, Options(**options))
 
 
 def _save(
     video: PathName,
     output: Path | None,
     tracks: Path,
+    crops: PathName | None,
     force: bool,
     progress: Progress | None,
     options: Options,
 ) -> Summary:
-    check_suffix(tracks, [".json"])
+    options = replace(options, read=options.read | (format_of(tracks) in SUBTITLES))
+    open_source, finish = _opener(video, options, with_sound=output is not None), threading.Event()
     with ExitStack() as stack:
-        source = stack.enter_context(closing(_open(video, options, with_sound=output is not None)))
-        paths = [output, tracks] if output else [tracks]
-        check_outputs(paths, [0 if source.name == STANDARD_INPUT else Path(video)], force=force)
-        pipeline = Pipeline(source, options)
-        files: dict[Path, VideoFile | TrackFile] = {}
-        for path in paths:
-            with named_errors(path):
-                scratch = stack.enter_context(scratch_beside(path))
-                file = (
-                    TrackFile(scratch, source, pipeline.settings)
-                    if path is tracks
-                    else VideoFile(scratch, source, options.start)
-                )
-            files[path] = stack.enter_context(closing(file))
+        source = stack.enter_context(closing(open_source()))
+        inputs: list[Path | int] = [Path(video)] if is_file(video) else [0] if video == STANDARD_INPUT else []
+        check_outputs([output, tracks] if output else [tracks], inputs, force=force)
+        files = OutputFiles(stack, output, tracks)
+        keep = crop_saver(Path(crops), force=force) if crops else None
+        pipeline = Pipeline(source, options, reader_for(options, source.display.colours, keep))
+        files.open(source, pipeline, options.start)
+        stack.callback(finish.set)
         ends = [end for end in (options.end, source.duration) if end]
-        summary = Summary(paths, source.skipped, expected_seconds=min(ends) - options.start if ends else None)
+        summary = Summary([], source.skipped, expected_seconds=min(ends) - options.start if ends else None)
 
         def write(frame: Frame, result: FrameResult) -> None:
-            for path, file in files.items():
-                with named_errors(path):
-                    file.write(frame, result)
+            files.write(frame, result)
             summary.frames, summary.keyframes = summary.frames + 1, summary.keyframes + result.keyframe
             summary.tracks = int(result.words.tracks.max(initial=summary.tracks))
             summary.seconds = frame.end - options.start
 
+        batches = pipeline.run(_frames(source, open_source, options, finish), write, finish)
         try:
-            with closing(blocking(pipeline.run(write))) as results:
+            with closing(blocking(batches, finish if source.is_live else None)) as results:
                 for _ in results:
                     if progress:
                         progress(summary)
@@ -130,13 +136,8 @@ def _save(
         except KeyboardInterrupt:
             if not summary.frames:
                 raise
-            summary.outputs = [partial_name(path) for path in paths]
-        for path, file in files.items():
-            with named_errors(path):
-                file.finish(summary)
-        for file, name in zip(files.values(), summary.outputs, strict=True):
-            with named_errors(name):
-                publish(file.path, name)
+            summary.complete = source.is_live  # it has no other end
+        files.finish(summary)
     if not summary.complete:
         raise Interrupted(summary)
     return summary

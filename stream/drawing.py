@@ -7,6 +7,7 @@ from functools import lru_cache
 import cv2
 import numpy as np
 
+from stream.lettering import lettering
 from textdet.geometry import heights
 
 # Steps of the golden ratio round the hues keep neighbouring ids apart.
@@ -18,21 +19,25 @@ _SUBPIXEL_BITS = 4
 
 
 @lru_cache(maxsize=4096)
-def _tag(number: int, height: int, paper: float, ink: float, pixel: int) -> np.ndarray:
+def _tag(label: str, height: int, paper: float, ink: float, pixel: int) -> np.ndarray:
     """One plane of a label `height` px high, for a plane whose pixels are `pixel` px."""
-    (width, rise), _ = cv2.getTextSize(str(number), cv2.FONT_HERSHEY_SIMPLEX, 2, 4)
-    mask = np.zeros((round(rise * 1.2), width + 8), np.uint8)
-    cv2.putText(mask, str(number), (4, round(rise * 1.05)), cv2.FONT_HERSHEY_SIMPLEX, 2, (255,), 4)
-    size = round(mask.shape[1] * height / mask.shape[0] / 2) * 2 // pixel, height // pixel
+    mask = lettering(label)
+    size = max(round(mask.shape[1] * height / mask.shape[0] / 2), 1) * 2 // pixel, height // pixel
     return (paper + (ink - paper) / 255 * cv2.resize(mask, size, interpolation=cv2.INTER_AREA)).astype(np.uint8)
 
 
-def draw_words(planes: Sequence[np.ndarray], quads: np.ndarray, ids: np.ndarray, *, yuv: bool) -> None:
+def draw_words(
+    planes: Sequence[np.ndarray], quads: np.ndarray, ids: np.ndarray, texts: np.ndarray | None = None, *, yuv: bool
+) -> None:
     """Draw in place on R, G and B, or on limited-range Y, U and V. A word's id picks its colour."""
     palette, black = (YUV_PALETTE, YUV_BLACK) if yuv else (RGB_PALETTE, RGB_BLACK)
     side = min(planes[0].shape)
     thickness = max(round(side / 400), 1)
     tag_heights = 2 * np.clip(heights(quads) * 0.25, max(side / 180, 4), max(side / 90, 5)).astype(int)
+    labels = list(map(str, ids.tolist()))
+    if texts is not None and any(texts):
+        labels = [f"{label} {text}" if text else label for label, text in zip(labels, texts, strict=True)]
+        tag_heights = np.maximum(tag_heights // 4 * 6, 14)  # letters need more room than digits
     # Boxes are tight, so the line goes just outside them. OpenCV puts pixel centres on whole numbers.
     outlines = quads + np.sign(quads - quads.mean(axis=1, keepdims=True)) * (thickness + 1) / 2
     for channel, plane in enumerate(planes):
@@ -41,10 +46,10 @@ def draw_words(planes: Sequence[np.ndarray], quads: np.ndarray, ids: np.ndarray,
         values = palette[ids % len(palette), channel].tolist()
         for outline, value in zip(corners, values, strict=True):
             cv2.polylines(plane, [outline], True, (value,), max(thickness // pixel, 1), cv2.LINE_AA, _SUBPIXEL_BITS)
-        for (x, y), number, height, value in zip(
-            outlines[:, 0].tolist(), ids.tolist(), tag_heights.tolist(), values, strict=True
+        for (x, y), label, height, value in zip(
+            outlines[:, 0].tolist(), labels, tag_heights.tolist(), values, strict=True
         ):
             left, top = max(round(x / 2), 0) * 2 // pixel, max(round((y - height) / 2), 0) * 2 // pixel
-            tag = _tag(number, height, value, black[channel], pixel)
+            tag = _tag(label, height, value, black[channel], pixel)
             area = plane[top : top + tag.shape[0], left : left + tag.shape[1]]
             area[:] = tag[: area.shape[0], : area.shape[1]]

@@ -2,19 +2,26 @@
 
 import os
 from dataclasses import dataclass
-from typing import Protocol
-
-import numpy as np
+from typing import TYPE_CHECKING, Protocol
 
 from textdet.errors import TextdetError
-from textdet.words import Words
+
+if TYPE_CHECKING:
+    import numpy as np
+
+    from textdet.words import Words
 
 PathName = str | os.PathLike[str]
 
 
 class WordFinder(Protocol):
-    def detect(self, image: np.ndarray, /) -> Words:
+    def detect(self, image: "np.ndarray", /) -> "Words":
         """The words of a (height, width, 3) uint8 RGB array."""
+
+
+class Recogniser(Protocol):
+    def read(self, crop: "np.ndarray", /) -> tuple[str, float]:
+        """The text of one upright word, given as uint8 RGB, and how sure that is, from 0 to 1."""
 
 
 def core_count() -> int:
@@ -24,6 +31,9 @@ def core_count() -> int:
 @dataclass(frozen=True, kw_only=True)
 class Options:
     detector: WordFinder | None = None  # one of your own; it is called from one thread at a time
+    method: str = "default"
+    read: bool = False
+    recogniser: Recogniser | None = None  # one of your own, which implies `read`
     models: PathName | None = None  # a folder written by `textdet train`
     region: tuple[int, int, int, int] | None = None  # left, top, right, bottom
     start: float = 0  # seconds
@@ -40,8 +50,13 @@ class Options:
             "the lowest score must be from 0 to 1": 0 <= (self.min_score or 0) <= 1,
             "the longest gap must not be negative": (self.max_gap or 0) >= 0,
             "there must be at least one thread": self.threads is None or self.threads >= 1,
-            "give a detector or a model folder, not both": self.detector is None or self.models is None,
+            "a detector of your own takes no method or model folder": self.detector is None
+            or (self.models, self.method) == (None, "default"),
         }
         for rule, kept in rules.items():
             if not kept:
                 raise TextdetError(rule)
+
+    @property
+    def reads(self) -> bool:
+        return self.read or self.recogniser is not None

@@ -6,17 +6,23 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
-from typing import BinaryIO
-
-import av
+from typing import TYPE_CHECKING, BinaryIO
 
 from textdet.atomic import atomic_path
 from textdet.errors import TextdetError
 
+if TYPE_CHECKING:
+    import numpy as np
 
-def check_suffix(path: Path, known: Collection[str]) -> None:
-    if path.suffix.lower() not in known:
-        raise TextdetError(f"{path}: the name must end in {' or '.join(known)}")
+STANDARD_OUTPUT = Path("-")
+
+
+def check_suffix(path: Path, known: Collection[str]) -> str:
+    """The one of the `known` endings that the name has."""
+    for suffix in known:
+        if path.name.lower().endswith(suffix):
+            return suffix
+    raise TextdetError(f"{path}: the name must end in {' or '.join(known)}")
 
 
 def check_outputs(outputs: Sequence[Path], inputs: Iterable[Path | int], *, force: bool) -> None:
@@ -28,7 +34,7 @@ def check_outputs(outputs: Sequence[Path], inputs: Iterable[Path | int], *, forc
             if path.resolve() in seen:
                 raise TextdetError(f"{path}: two outputs would have this name")
             seen.add(path.resolve())
-            if not path.exists():
+            if path == STANDARD_OUTPUT or not path.exists():
                 continue
             if (path.stat().st_dev, path.stat().st_ino) in protected:
                 raise TextdetError(f"{path}: is an input, and will not be written over")
@@ -40,7 +46,9 @@ def check_outputs(outputs: Sequence[Path], inputs: Iterable[Path | int], *, forc
 
 def partial_name(path: Path) -> Path:
     """`NAME.partial.SUFFIX`, with a number if that is taken: an unfinished result replaces nothing."""
-    names = (path.with_suffix(f".partial{f'-{n}' if n > 1 else ''}{path.suffix}") for n in count(1))
+    suffix = "".join(path.suffixes[-2:]) if path.suffix.lower() == ".gz" else path.suffix
+    stem = path.name.removesuffix(suffix)
+    names = (path.with_name(f"{stem}.partial{f'-{n}' if n > 1 else ''}{suffix}") for n in count(1))
     return next(name for name in names if not os.path.lexists(name))
 
 
@@ -49,8 +57,19 @@ def named_errors(path: Path) -> Iterator[None]:
     """Report a failure to write under the name that the user gave, not that of our scratch file."""
     try:
         yield
-    except (OSError, av.FFmpegError) as error:
+    except BrokenPipeError:
+        raise
+    except Exception as error:
+        if not hasattr(error, "strerror"):  # as the system's errors and FFmpeg's have
+            raise
         raise TextdetError(f"{path}: {error.strerror or error}") from error
+
+
+def save_image(image: "np.ndarray", path: Path) -> None:
+    from PIL import Image
+
+    with named_errors(path), atomic_path(path) as scratch:
+        Image.fromarray(image).save(scratch, compress_level=2)
 
 
 @contextmanager

@@ -1,123 +1,131 @@
-"""Decode, choose keyframes, detect, track, write: each on its own threads, joined by bounded queues."""
+"""Decode, choose keyframes, detect, track, write: each on its own threads, joined by bounded queues.
+
+Frames pass between the stages a few at a time, since a hand-over can cost as much as tracking a frame.
+"""
 
 import asyncio
+import threading
 from collections import deque
-from collections.abc import AsyncGenerator, Callable, Iterator
+from collections.abc import AsyncGenerator, Callable, Iterable, Iterator
 from concurrent.futures import Future
 from contextlib import aclosing
+from dataclasses import dataclass
 from itertools import chain, pairwise
 
-from stream.keyframes import USUAL_GAP, KeyframeChooser
+from stream.keyframes import USUAL_GAP, Bands, Cuts, KeyframeChooser, bands_round, merged
 from stream.options import Options, core_count
-from stream.pictures import full_range, rgb_of
+from stream.reading import Reader
 from stream.region import Region
+from stream.reporting import Reporter
 from stream.results import FrameResult
+from stream.search import Found, Searcher
 from stream.source import Frame, Source
-from stream.stages import buffered, in_thread, workers
-from textdet.detector import Detector
-from textdet.geometry import heights
-from textdet.words import Words
+from stream.stages import buffered, in_batches, workers
+from textdet.geometry import boxes_of_quads
 from tracking.hindsight import Hindsight, Settled
+from tracking.picture import Picture
 
-MIN_SCORE = 0.5  # lower than for stills, since a faint word must also be confirmed by other keyframes
 HELD_GAPS = 3  # time to follow a word back to where it came, and for another keyframe to confirm it
 # Frames are large, so each buffer has a limit in pixels as well as in frames.
-HELD_PIXELS, MIN_HELD, MAX_HELD = 160e6, 8, 240
-AHEAD_PIXELS, AHEAD_FRAMES_PER_THREAD = 50e6, 16
-SHORT_QUEUE = 4
+HELD_PIXELS, MAX_HELD_PIXELS, MIN_HELD, MAX_HELD = 75e6, 300e6, 34, 240
+AHEAD_PIXELS, AHEAD_FRAMES_PER_THREAD = 34e6, 16
+BATCH_PIXELS, MAX_BATCH = 4.2e6, 6
 
 Sink = Callable[[Frame, FrameResult], None]
 
 
+@dataclass
+class _Work:
+    frame: Frame
+    picture: Picture
+    bands: Bands
+    promise: Future[Found] | None = None
+    searched: float = 0
+
+
+Batches = AsyncGenerator[list[_Work], None]
+Tracked = list[tuple[_Work, Settled]]
+
+
 class Pipeline:
-    def __init__(self, source: Source, options: Options) -> None:
+    def __init__(self, source: Source, options: Options, reader: Reader | None = None) -> None:
         self._source, self._options = source, options
         self._region = Region(options.region, source.display.size, source.name)
-        ours = options.detector is None
-        self._min_score = options.min_score if options.min_score is not None else MIN_SCORE if ours else 0
-        self._detector = (
-            Detector(options.models, min_score=self._min_score) if options.detector is None else options.detector
-        )
-        self._threads = (options.threads or core_count()) if isinstance(self._detector, Detector) else 1
-        self._pixels = source.display.size[0] * source.display.size[1]
+        self.searcher, self.reporter = Searcher(options), Reporter(self._region, reader)
+        self._reader, self._pixels = reader, source.display.size[0] * source.display.size[1]
+        self._threads = (options.threads or core_count()) if self.searcher.takes_threads else 1
 
-    @property
-    def settings(self) -> dict[str, object]:
-        """What a track file says of how it was made."""
-        digest = self._detector.models.digest if isinstance(self._detector, Detector) else None
-        given = {name: getattr(self._options, name) for name in ("region", "start", "end", "min_height", "max_gap")}
-        return {
-            "method": "default" if digest else "custom",
-            "models": digest,
-            "min_score": self._min_score,
-            **given,
-        }
+    def run(
+        self, frames: Iterable[Frame], sink: Sink | None = None, finish: threading.Event | None = None
+    ) -> AsyncGenerator[list[FrameResult], None]:
+        """Every frame's result, in order, each after `sink` has had it. Once `finish` is set, no more are read."""
+        batch = min(max(int(BATCH_PIXELS / self._pixels), 1), MAX_BATCH)
+        ahead = min(AHEAD_FRAMES_PER_THREAD * self._threads, int(AHEAD_PIXELS / self._pixels))
+        decoded = in_batches(self._keyframed(frames), "decode", batch, finish)
+        tracked = buffered(self._tracking(decoded, max(ahead // batch, 1)), 1)
+        return buffered(self._writing(tracked, sink), 1)
 
-    def run(self, sink: Sink | None = None) -> AsyncGenerator[FrameResult, None]:
-        """Every frame's result, in order, each after `sink` has had it."""
-        ahead = max(min(AHEAD_FRAMES_PER_THREAD * self._threads, int(AHEAD_PIXELS / self._pixels)), SHORT_QUEUE)
-        decoded = buffered(in_thread(self._keyframed(), "decode"), SHORT_QUEUE)
-        detected = buffered(self._detecting(decoded), ahead)
-        tracked = buffered(self._tracking(detected), SHORT_QUEUE)
-        return buffered(self._writing(tracked, sink), SHORT_QUEUE)
+    def _keyframed(self, frames: Iterable[Frame]) -> Iterator[_Work]:
+        chooser, cuts = KeyframeChooser(self._options.max_gap), Cuts()
+        shots = ((frame, picture := self._region.picture(frame), cuts.is_cut(picture)) for frame in frames)
+        for now, following in pairwise(chain(shots, [None])):
+            assert now
+            frame, shown, first = now
+            yield _Work(frame, shown, chooser.choose(shown, frame.end, first=first, last=not following or following[2]))
 
-    def _keyframed(self) -> Iterator[tuple[Frame, bool]]:
-        chooser = KeyframeChooser(self._options.max_gap)
-        frames = self._source.frames(self._options.start, self._options.end)
-        for frame, following in pairwise(chain(frames, [None])):
-            assert frame is not None
-            next_grey = None if following is None else self._region.crop(following.planes).y
-            yield frame, chooser.choose(self._region.crop(frame.planes).y, frame.time, frame.end, next_grey)
+    def _search(self, frame: Frame, bands: Bands) -> Found:
+        return self.searcher.search(self._region.crop(frame.planes), self._source.display.colours, bands)
 
-    def _detect(self, frame: Frame) -> Words:
-        planes = self._region.crop(frame.planes)
-        if isinstance(self._detector, Detector):
-            words = self._detector.detect(full_range(planes))
-        else:
-            words = self._detector.detect(rgb_of(planes, self._source.display.colours))
-        return words[(words.scores >= self._min_score) & (heights(words.quads) >= self._options.min_height)]
+    async def _tracking(self, batches: Batches, ahead: int) -> AsyncGenerator[Tracked, None]:
+        """Keyframes come with a promise of their words, so their order holds whichever thread is first."""
+        limit = min(max(HELD_PIXELS / self._pixels, min(MIN_HELD, MAX_HELD_PIXELS / self._pixels)), MAX_HELD)
+        seconds = HELD_GAPS * max(self._options.max_gap or 0, USUAL_GAP)
+        hindsight = Hindsight(seconds=seconds, max_frames=int(limit), min_score=self.searcher.min_score)
+        held: deque[_Work] = deque()
 
-    async def _detecting(
-        self, frames: AsyncGenerator[tuple[Frame, bool], None]
-    ) -> AsyncGenerator[tuple[Frame, Future[Words] | None], None]:
-        """Keyframes are passed on with a promise of their words, so their order holds whichever thread is first."""
-        async with workers(self._threads, "detect") as pool, aclosing(frames):
-            async for frame, is_keyframe in frames:
-                yield frame, pool.submit(self._detect, frame) if is_keyframe else None
+        async def promising() -> Batches:
+            async with aclosing(batches):
+                async for batch in batches:
+                    for work in batch:
+                        work.promise = detectors.submit(self._search, work.frame, work.bands) if work.bands else None
+                    yield batch
 
-    async def _tracking(
-        self, frames: AsyncGenerator[tuple[Frame, Future[Words] | None], None]
-    ) -> AsyncGenerator[tuple[Frame, FrameResult], None]:
-        hindsight = Hindsight(
-            seconds=HELD_GAPS * max(self._options.max_gap or 0, USUAL_GAP),
-            max_frames=min(max(int(HELD_PIXELS / self._pixels), MIN_HELD), MAX_HELD),
-            min_score=self._min_score,
-        )
-        held: deque[tuple[Frame, bool]] = deque()
+        def track(batch: list[_Work]) -> Tracked:
+            settled = []
+            for work in batch:
+                doubts = hindsight.doubts(work.frame.time)
+                if len(doubts) and (more := bands_round(boxes_of_quads(doubts)[:, 1::2], work.picture.size[1])):
+                    work.promise = detectors.submit(self._search, work.frame, merged(work.bands + more))
+                found = work.promise.result() if work.promise else None
+                work.searched = found.share if found else 0
+                held.append(work)
+                settled += hindsight.push(work.picture, *((found.words, found.boxes) if found else (None,)))
+            return [(held.popleft(), outcome) for outcome in settled]
 
-        def result(settled: Settled) -> tuple[Frame, FrameResult]:
-            (frame, is_keyframe), (words, ended) = held.popleft(), settled
-            searched = self._region.share * is_keyframe
-            return frame, FrameResult(frame.index, frame.time, is_keyframe, searched, self._region.place(words), ended)
+        async with (
+            workers(1, "track") as tracker,
+            workers(self._threads, "detect") as detectors,
+            aclosing(buffered(promising(), ahead)) as promised,
+        ):
+            async for batch in promised:
+                yield await asyncio.wrap_future(tracker.submit(track, batch))
+            for outcome in hindsight.flush():
+                yield [(held.popleft(), outcome)]
 
-        async with workers(1, "track") as pool, aclosing(frames):
-            async for frame, promise in frames:
-                words = await asyncio.wrap_future(promise) if promise else None
-                held.append((frame, words is not None))
-                grey = self._region.crop(frame.planes).y
-                for settled in await asyncio.wrap_future(
-                    pool.submit(hindsight.push, frame.index, grey, frame.time, frame.end, words)
-                ):
-                    yield result(settled)
-            for settled in hindsight.flush():
-                yield result(settled)
-
-    @staticmethod
     async def _writing(
-        frames: AsyncGenerator[tuple[Frame, FrameResult], None], sink: Sink | None
-    ) -> AsyncGenerator[FrameResult, None]:
-        async with workers(1, "write") as pool, aclosing(frames):
-            async for frame, result in frames:
+        self, batches: AsyncGenerator[Tracked, None], sink: Sink | None
+    ) -> AsyncGenerator[list[FrameResult], None]:
+        def write(batch: Tracked) -> list[FrameResult]:
+            results = []
+            for work, (words, ended) in batch:
+                if self._reader:
+                    self._reader.look(self._region.crop(work.frame.planes), work.frame.time, words.tracks, words.quads)
+                results.append(self.reporter.result(work.frame, work.searched, words, ended))
                 if sink:
-                    await asyncio.wrap_future(pool.submit(sink, frame, result))
-                yield result
+                    sink(work.frame, results[-1])
+            return results
+
+        async with workers(1, "write") as pool, aclosing(batches):
+            async for batch in batches:
+                if batch:
+                    yield await asyncio.wrap_future(pool.submit(write, batch))

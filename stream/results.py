@@ -34,4 +34,5 @@ class Interrupted(KeyboardInterrupt):
     """Ctrl-C, after the frames done so far were saved under the names in `summary`."""
 
     def __init__(self, summary: Summary) -> None:
+        super().__init__(summary)
         self.summary = summary

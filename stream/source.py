@@ -1,26 +1,29 @@
-"""A video file as a run of plain frames. Whatever is odd about the file ends here."""
+"""A video as a run of plain frames. Whatever is odd about it ends here."""
 
 import math
 import os
+import threading
 from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
-from itertools import chain, pairwise
-from pathlib import Path
+from itertools import chain, pairwise, repeat
 
 import av
 from av.stream import Disposition
 
+from stream.addresses import STANDARD_INPUT, ffmpeg_address, is_file, is_network, shown_name
 from stream.clock import MAX_RATE, Clock, plausible_rate
 from stream.options import PathName
 from stream.pictures import Display, deinterlaced
 from textdet.errors import TextdetError
 from textdet.planes import Planes
 
-STANDARD_INPUT = "-"
 MAX_PIXELS = 8192 * 4608
 FINE_TIME_BASE = Fraction(1, 90000)
 MISSING_END = 0.5  # seconds. A file that ends this much sooner than its header says was cut off
+NETWORK_TIMEOUT = 5.0  # seconds
+NETWORK_OPTIONS = {"rtsp_flags": "prefer_tcp", "analyzeduration": "1000000", "tls_verify": "1"}
+ONE_PACKET_A_FRAME = "mov,", "matroska,"  # how the names of such formats begin
 
 
 @dataclass(frozen=True)
@@ -32,16 +35,29 @@ class Frame:
     packets: list[av.Packet]  # of the other streams, read since the frame before, timed from the file's start
 
 
+def _cause(error: Exception) -> str:
+    if isinstance(error, av.ExitError):
+        return f"no answer within {NETWORK_TIMEOUT:.0f} s"
+    return (
+        error.strerror
+        if isinstance(error, OSError | av.HTTPError) and error.strerror
+        else "not a video that can be read"
+    )
+
+
 class Source:
     def __init__(self, name: PathName, *, threads: int = 1, with_sound: bool = False) -> None:
-        self.name = os.fspath(name)
+        self.name = shown_name(name)
         self.skipped: list[list[float]] = []
-        url = "pipe:0" if self.name == STANDARD_INPUT else f"file:{Path(name).absolute()}"  # a name may hold a colon
+        self._reading, self._closed = threading.Lock(), False
+        url, kind = ffmpeg_address(os.fspath(name))
+        options = {"max_pixels": str(MAX_PIXELS)} | (NETWORK_OPTIONS if is_network(name) else {})
+        timeout = NETWORK_TIMEOUT if is_network(name) else None
         try:
-            self._container = av.open(url, options={"max_pixels": str(MAX_PIXELS)}, metadata_errors="replace")
-        except av.FFmpegError as error:
-            cause = error.strerror if isinstance(error, OSError) else "not a video that can be read"
-            raise TextdetError(f"{self.name}: {cause}") from error
+            self._container = av.open(url, format=kind, options=options, metadata_errors="replace", timeout=timeout)
+        except (av.FFmpegError, ValueError) as error:
+            raise TextdetError(f"{self.name}: {_cause(error)}") from None  # the error holds the whole address
+        self.is_live = not (is_file(name) or name == STANDARD_INPUT or (self._container.duration or 0) > 0)
         try:
             self._start(threads, with_sound)
         except BaseException:
@@ -57,7 +73,7 @@ class Source:
         if video.codec_context is None:
             raise TextdetError(f"{self.name}: no decoder for its video")
         self._check_size(video.width, video.height)
-        video.thread_type, video.thread_count = "AUTO", threads
+        video.thread_type, video.thread_count = "SLICE" if self.is_live else "AUTO", threads  # whole frames add delay
 
         self.companions = [*container.streams.audio, *container.streams.subtitles] if with_sound else []
         self.rate = plausible_rate(video.average_rate, video.guessed_rate)
@@ -67,7 +83,9 @@ class Source:
         origin = Fraction(container.start_time or 0, av.time_base)
         self._clock = Clock(origin, self.rate)
         self._packets: list[av.Packet] = []
-        self._damaged, self._read_until = False, 0.0
+        self._damaged, self._read_until, self._start_at = False, 0.0, 0.0
+        self._stamps: list[int] | None = []  # of the video's packets, until it is known whether any can be passed over
+        self._passed_over = False
 
         self._decoded = self._timed()
         first = next(self._decoded, None)
@@ -76,22 +94,32 @@ class Source:
         self.display = Display(first, video.sample_aspect_ratio)
         self._check_size(*self.display.size)
         self._decoded = chain([first], self._decoded)
+        self._first_time = float((first.pts or 0) * self.time_base)
+        self._countable = container.format.name.startswith(ONE_PACKET_A_FRAME) and not first.interlaced_frame
 
     def _check_size(self, width: int, height: int) -> None:
         if width * height > MAX_PIXELS:
             raise TextdetError(f"{self.name}: frames of {width}x{height} are over the limit of {MAX_PIXELS:,} pixels")
 
     def close(self) -> None:
-        self._container.close()
+        """If another thread is waiting on a silent pipe or server, it closes the container when its wait ends."""
+        self._closed = True
+        if self._reading.acquire(timeout=0.3):
+            self._container.close()
+            self._reading.release()
 
     def _demux(self) -> Iterator[av.Packet | None]:
         """Video packets, then None. Those of the companions are put aside."""
         try:
             for packet in self._container.demux():
+                if self._closed:
+                    return
                 if packet.pts is not None and packet.size:
                     end = (packet.pts + (packet.duration or 0)) * packet.time_base - self._clock.origin
                     self._read_until = max(self._read_until, float(end))
                 if packet.stream is self._video and packet.size:
+                    if self._stamps is not None and not packet.is_discard:
+                        self._stamps.append(packet.pts or 0)
                     yield packet
                 elif packet.stream in self.companions and packet.pts is not None:
                     shift = round(self._clock.origin / packet.time_base)
@@ -99,17 +127,37 @@ class Source:
                         packet.pts - shift,
                         (packet.pts if packet.dts is None else packet.dts) - shift,
                     )
-                    self._packets.append(packet)
+                    if (packet.pts + (packet.duration or 0)) * packet.time_base > self._start_at - 0.2:
+                        self._packets.append(packet)
         except av.InvalidDataError:
             self._damaged = True
         except av.FFmpegError as error:
-            raise TextdetError(f"{self.name}: {error.strerror}") from error
+            raise TextdetError(f"{self.name}: {_cause(error)}") from None
         yield None
+
+    def _seconds(self, stamp: int) -> float:
+        return float(stamp * (self._video.time_base or 0) - self._clock.origin)
+
+    def _needed(self) -> Iterator[av.Packet | None]:
+        """As `_demux`, less the groups of pictures that are over well before the start."""
+        groups: list[list[av.Packet]] = []
+        for packet in (packets := self._demux()):
+            if not self._start_at or not self._countable:
+                yield packet
+            elif packet is None or packet.pts is None or self._seconds(packet.pts) >= self._start_at:
+                yield from chain(*groups, [packet], packets)
+            elif packet.is_keyframe:  # pictures after it may still refer to the group before
+                self._passed_over |= len(groups) > 1
+                groups = [*groups[-1:], [packet]]
+            elif groups:
+                groups[-1].append(packet)
+            else:
+                yield packet
 
     def _timed(self) -> Iterator[av.VideoFrame]:
         """Every frame that can be decoded, with its `pts` and `duration` put right and counted in `time_base`."""
         shown_until, last_pts, own_base = Fraction(0), -1, self._video.time_base or self.time_base
-        for packet in self._demux():
+        for packet in self._needed():
             try:
                 frames = self._video.codec_context.decode(packet)
             except av.FFmpegError:
@@ -134,31 +182,50 @@ class Source:
             self._skip(shown_until, self._read_until)
 
     def _skip(self, start: Fraction | float, end: Fraction | float) -> None:
+        if end <= self._start_at:
+            return
         if self.skipped and start <= self.skipped[-1][1] + 0.01:
             start = self.skipped.pop()[0]
         self.skipped.append([round(float(start), 3), round(float(end), 3)])
 
     def frames(self, start: float = 0, end: float | None = None) -> Iterator[Frame]:
-        """The frames that begin from `start` up to `end`. Earlier ones are decoded too, so that all are counted."""
-        tick, count = float(self.time_base), 0
-        stop = math.inf if end is None else end - tick / 2
-        for index, (frame, following) in enumerate(pairwise(chain(deinterlaced(self._decoded), [None]))):
+        """The frames that begin from `start` up to `end`, numbered from the first of the source."""
+        frames = self._frames(start, end)
+        while True:
+            with self._reading:
+                frame = None if self._closed else next(frames, None)
+                if self._closed:
+                    self._container.close()
+            if frame is None:
+                return
+            yield frame
+
+    def _frames(self, start: float, end: float | None) -> Iterator[Frame]:
+        tick, index, count = float(self.time_base), 0, 0
+        self._start_at, stop = start and start - tick / 2, math.inf if end is None else end - tick / 2
+        decoded = deinterlaced(self._decoded)
+        # A live frame cannot wait for the next one to tell when it ends.
+        for frame, following in zip(decoded, repeat(None)) if self.is_live else pairwise(chain(decoded, [None])):
             assert frame is not None and frame.pts is not None
             time = frame.pts * tick
             until = time + frame.duration * tick if following is None else (following.pts or 0) * tick
             if time >= stop:
                 break
-            if time < start - tick / 2:
-                self._packets = [
-                    p for p in self._packets if ((p.pts or 0) + (p.duration or 0)) * p.time_base > start - 0.2
-                ]
+            if time < self._start_at:
+                index += 1
                 continue
-            is_last = until >= stop
-            if is_last and self.companions:
+            if self._passed_over and self._stamps:
+                index = sum(self._first_time - tick <= self._seconds(stamp) < time - tick for stamp in self._stamps)
+            self._stamps, is_last = None, until >= stop
+            if is_last and self.companions and not self.is_live:
                 self._read_sound_until(stop)
-            packets = [packet for packet in self._packets if (packet.pts or 0) * packet.time_base < stop]
+            packets = [
+                packet
+                for packet in self._packets
+                if start - 0.2 - (packet.duration or 0) * packet.time_base < (packet.pts or 0) * packet.time_base < stop
+            ]
             self._packets, count = [], count + 1
-            yield Frame(index, time, until, self.display.show(frame), packets)
+            yield Frame(index + count - 1, time, until, self.display.show(frame), packets)
             if is_last:
                 break
         if not count:

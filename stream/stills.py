@@ -8,20 +8,21 @@ from typing import TypeVar
 import cv2
 import numpy as np
 import orjson
-from PIL import Image
 
+from stream.crops import upright
 from stream.drawing import draw_words
-from stream.outputs import named_errors
+from stream.explain import explanation
+from stream.exports.entries import printable, word_entries
+from stream.options import Options, core_count
+from stream.outputs import save_image
+from stream.recogniser import default_recogniser
 from stream.region import Region
-from stream.track_file import printable, word_entries
-from textdet.atomic import atomic_path
 from textdet.detector import Detector
 from textdet.errors import TextdetError
-from textdet.evaluation import MEASURES, Tally
+from textdet.evaluation import MEASURES, Tally, comparable_quads
 from textdet.images import read_image
 from textdet.labels import Labels
 from textdet.planes import Planes
-from textdet.words import Words
 
 T = TypeVar("T")
 
@@ -31,53 +32,55 @@ def _in_threads(work: Callable[[int], T], count: int, threads: int) -> Iterator[
         yield from pool.map(work, range(count))
 
 
-def drawing_names(images: Sequence[Path], folder: Path) -> list[Path]:
-    """`NAME.png` for each image, with a number where two share a name."""
+def drawing_names(images: Sequence[Path], folder: Path | None, tag: str) -> list[Path]:
+    """`NAME.png` for each image, with the `tag` before the suffix, and a number where two share a name."""
+    if folder is None:
+        return []
     names: dict[str, Path] = {}
     for image in images:
         name, number = image.stem, 1
         while name.lower() in names:
             number += 1
             name = f"{image.stem}-{number}"
-        names[name.lower()] = folder / f"{name}.png"
+        names[name.lower()] = folder / f"{name}{tag}.png"
     return list(names.values())
 
 
-def _draw(image: np.ndarray, words: Words, path: Path) -> None:
-    channels = cv2.split(image)
-    draw_words(channels, words.quads, np.arange(1, len(words) + 1), yuv=False)
-    with named_errors(path), atomic_path(path) as scratch:
-        Image.fromarray(cv2.merge(channels)).save(scratch, compress_level=2)
-
-
 def detect_images(
-    detector: Detector,
-    images: Sequence[Path],
-    drawings: Sequence[Path],
-    region: tuple[int, int, int, int] | None,
-    threads: int,
+    images: Sequence[Path], drawings: Sequence[Path], explanations: Sequence[Path], options: Options
 ) -> Iterator[tuple[bytes, int] | TextdetError]:
     """For each image in order, its line of JSON and its number of words, or what is wrong with it."""
+    detector = Detector(
+        options.models, method=options.method, min_score=options.min_score, min_height=options.min_height
+    )
+    recogniser = default_recogniser() if options.read else None
+    for path in *drawings[:1], *explanations[:1]:
+        path.parent.mkdir(parents=True, exist_ok=True)
 
     def work(index: int) -> tuple[bytes, int] | TextdetError:
         try:
             image = read_image(images[index])
             height, width = image.shape[:2]
-            searched = Region(region, (width, height), images[index])
+            region = Region(options.region, (width, height), images[index])
         except TextdetError as error:
             return error
-        words = searched.place(detector.detect(searched.crop(Planes.from_rgb(image))))
+        stages = detector.explain(region.crop(Planes.from_rgb(image)))
+        words = region.place(stages.words)
+        entries = word_entries(words)
+        if recogniser:
+            for entry, quad in zip(entries, words.quads, strict=True):
+                text, score = recogniser.read(upright(image, quad))
+                entry |= {"text": text, "text_score": round(score, 3)}
         if drawings:
-            _draw(image, words, drawings[index])
-        entry = {
-            "image": printable(images[index]),
-            "width": width,
-            "height": height,
-            "words": word_entries(words),
-        }
-        return orjson.dumps(entry, option=orjson.OPT_APPEND_NEWLINE), len(words)
+            channels, texts = cv2.split(image), np.array([entry.get("text") for entry in entries], object)
+            draw_words(channels, words.quads, np.arange(1, len(words) + 1), texts, yuv=False)
+            save_image(cv2.merge(channels), drawings[index])
+        if explanations:
+            save_image(explanation(image[region.slices], stages), explanations[index])
+        line = {"image": printable(images[index]), "width": width, "height": height, "words": entries}
+        return orjson.dumps(line, option=orjson.OPT_APPEND_NEWLINE), len(words)
 
-    return _in_threads(work, len(images), threads)
+    return _in_threads(work, len(images), options.threads or core_count())
 
 
 def score_images(detector: Detector, photos: Sequence[tuple[Path, Labels]], threads: int) -> Iterator[dict[str, Tally]]:
@@ -85,7 +88,7 @@ def score_images(detector: Detector, photos: Sequence[tuple[Path, Labels]], thre
 
     def work(index: int) -> dict[str, Tally]:
         path, labels = photos[index]
-        quads = detector.detect(read_image(path)).quads
+        quads = comparable_quads(labels, detector.detect(read_image(path)))
         return {name: match(labels, quads) for name, match in MEASURES.items()}
 
     return _in_threads(work, len(photos), threads)

@@ -4,12 +4,15 @@ import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
 from stream.results import Interrupted, Summary
+
+if TYPE_CHECKING:
+    from stream.archive.run import Outcome
 
 T = TypeVar("T")
 Update = Callable[[str, float, float | None, str], None]  # what is being done, how much of how much, and the speed
@@ -54,13 +57,38 @@ def progress_bar(first: str, *, quiet: bool) -> Iterator[Update]:
         yield update
 
 
-def with_progress(items: Iterable[T], total: int, name: str, *, quiet: bool) -> Iterator[T]:
-    """Pass on one item for each image, under a progress bar."""
+def with_progress(items: Iterable[T], total: int, name: str, noun: str = "images", *, quiet: bool) -> Iterator[T]:
+    """Pass on the items under a progress bar."""
     began = time.monotonic()
     with progress_bar(name, quiet=quiet) as update:
         for done, item in enumerate(items, start=1):
-            update(name, done, total, f"{done / (time.monotonic() - began):.1f} images/s")
+            update(name, done, total, f"{done / (time.monotonic() - began):.1f} {noun}/s")
             yield item
+
+
+def _tell_damage(name: object, summary: Summary) -> None:
+    if summary.skipped:
+        spans = ", ".join(f"{start:.2f}-{end:.2f} s" for start, end in summary.skipped[:5])
+        say(f"textdet: {name}: damaged or missing video at {spans}{' and later' * (len(summary.skipped) > 5)}")
+
+
+def run_archive(total: int, outcomes: Iterable["Outcome"], *, quiet: bool) -> bool:
+    """Follow an archive's outcomes under a progress bar, list the failures, and say whether there were none."""
+    errors, done, began = [], 0, time.monotonic()
+    try:
+        for outcome in with_progress(outcomes, total, "tracking", "videos", quiet=quiet):
+            if outcome.error:
+                errors.append(outcome.error)
+            elif outcome.summary:
+                done += 1
+                _tell_damage(outcome.video, outcome.summary)
+        if not quiet:
+            before = f"{total - done - len(errors):,} finished before"
+            say(f"{plural(done, 'video')} done in {time.monotonic() - began:.1f} s, {before}, {len(errors):,} failed")
+    finally:
+        for error in errors:
+            say(f"textdet: {error}")
+    return not errors
 
 
 def run_video(job: Callable[..., Summary], name: str, *, quiet: bool) -> None:
@@ -80,15 +108,13 @@ def run_video(job: Callable[..., Summary], name: str, *, quiet: bool) -> None:
         kept = ", ".join(map(str, stop.summary.outputs))
         say(f"textdet: {name}: stopped after {plural(stop.summary.frames, 'frame')} -> {kept}")
         raise
-    if summary.skipped:
-        spans = ", ".join(f"{start:.2f}-{end:.2f} s" for start, end in summary.skipped[:5])
-        say(f"textdet: {name}: damaged or missing video at {spans}{' and later' * (len(summary.skipped) > 5)}")
+    _tell_damage(name, summary)
     if not quiet:
         took = time.monotonic() - began
         say(
             f"{name}: {plural(summary.tracks, 'track')} in {plural(summary.frames, 'frame')} "
             f"({plural(summary.keyframes, 'keyframe')}), {took:.1f} s, {summary.seconds / took:.1f}x real time"
-            f" -> {', '.join(map(str, summary.outputs))}"
+            f" -> {', '.join(map(str, summary.outputs)) or 'standard output'}"
         )
 
 

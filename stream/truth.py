@@ -3,22 +3,20 @@
 from pathlib import Path
 
 import numpy as np
-import orjson
 
+from stream.exports.loading import read_json
 from textdet.errors import TextdetError
 from tracking.evaluation import FrameWords
 
 
 def _words_by_frame(path: Path) -> dict[int, FrameWords]:
     try:
-        frames = {frame["frame"]: frame["words"] for frame in orjson.loads(path.read_text("utf-8-sig"))["frames"]}
+        frames = {frame["frame"]: frame["words"] for frame in read_json(path)["frames"]}
         for words in frames.values():
             for word in words:
                 int(word["track"]), np.array(word["quad"], float).reshape(4, 2)
-    except OSError as error:
-        raise TextdetError(f"{path}: {error.strerror}") from error
     except (ValueError, KeyError, TypeError) as error:
-        raise TextdetError(f"{path}: not UTF-8 JSON with frames of words that have a track and a quad") from error
+        raise TextdetError(f"{path}: must hold frames of words that have a track and a quad") from error
     return frames
 
 

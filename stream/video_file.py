@@ -9,7 +9,7 @@ from av.video.reformatter import ColorRange
 from stream.companions import Companions
 from stream.drawing import draw_words
 from stream.pictures import frame_of, planes_of
-from stream.results import FrameResult, Summary
+from stream.results import FrameResult
 from stream.source import Frame, Source
 
 FORMATS = {".mp4": "mp4", ".m4v": "mp4", ".mov": "mov", ".mkv": "matroska"}
@@ -21,7 +21,7 @@ ENCODER_THREADS = 4  # x264's output depends on this, so it does not follow `--t
 class VideoFile:
     def __init__(self, path: Path, source: Source, start: float) -> None:
         """The output begins at `start` seconds into the source."""
-        self.path, kind = path, FORMATS[path.suffix.lower()]
+        kind = FORMATS[path.suffix.lower()]
         options = {} if kind == "matroska" else {"movflags": "+faststart"}
         self._output = av.open(f"file:{path.absolute()}", "w", format=kind, container_options=options)
         self._time_base, self._start = source.time_base, start
@@ -36,14 +36,18 @@ class VideoFile:
         codec.thread_type, codec.thread_count = "FRAME", ENCODER_THREADS
         self._companions = Companions(self._output, source.companions)
         self._durations: dict[int | None, int] = {}
+        self._last_pts = -1
 
     def write(self, frame: Frame, result: FrameResult) -> None:
         if self._start and not self._stream.codec_context.is_open:
             self._start = frame.time  # an excerpt opens on its first frame
         picture = frame_of(frame.planes, self._colours, (self._stream.width, self._stream.height))
         if len(result.words):
-            draw_words(planes_of(picture).channels, result.words.quads, result.words.tracks, yuv=True)
-        picture.pts, picture.time_base = round((frame.time - self._start) / self._time_base), self._time_base
+            draw_words(
+                planes_of(picture).channels, result.words.quads, result.words.tracks, result.words.texts, yuv=True
+            )
+        picture.pts = self._last_pts = max(round((frame.time - self._start) / self._time_base), self._last_pts + 1)
+        picture.time_base = self._time_base
         self._durations[picture.pts] = round((frame.end - frame.time) / self._time_base)
         self._encode(picture)
         self._companions.write(frame.packets, self._start)
@@ -53,7 +57,7 @@ class VideoFile:
             packet.duration = self._durations.pop(packet.pts)
             self._output.mux(packet)
 
-    def finish(self, _: Summary) -> None:
+    def finish(self) -> None:
         self._encode(None)
         self._companions.finish()
         self._output.close()

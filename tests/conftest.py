@@ -1,4 +1,7 @@
 import json
+import socket
+import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -7,6 +10,21 @@ from clips import sign_frames, write_video
 from textdet import Detector
 
 SHARED = Path(__file__).parents[2] / "shared" / "data"
+COMMAND = Path(sys.executable).with_name("textdet")
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return server.getsockname()[1]
+
+
+def wait_until(condition, seconds=90):
+    """Far longer than anything should take: this is no measure of speed."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.02)
+    return value
 
 
 @pytest.fixture(scope="session")

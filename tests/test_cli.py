@@ -10,11 +10,10 @@ from pathlib import Path
 import av
 import pytest
 from clips import read_video, sign, sign_frames, write_video
+from conftest import COMMAND
 from PIL import Image
 
 from stream.cli import main
-
-COMMAND = Path(sys.executable).with_name("textdet")
 
 
 @pytest.fixture
@@ -69,7 +68,7 @@ def test_annotate_with_only_a_video(textdet, clip, read_json):
         (None, "No such file"),
         (b"", "not a video"),
         (b"\0\1" * 999, "not a video"),
-        ("folder", "Is a directory"),
+        ("folder", "no videos in this folder"),
         ("sound", "no video"),
     ],
 )

@@ -2,10 +2,12 @@ import itertools
 
 import numpy as np
 import pytest
+from scipy.special import expit
 
 from textdet.crf import CrfWeights, label_by_min_cut, minimum_cut, recover_missing
 from textdet.graph import Graph
 from textdet.region_net import Guesses
+from textdet.training.logistic import fit_logistic
 
 
 @pytest.mark.parametrize("seed", range(60))
@@ -33,11 +35,20 @@ def chain(count, **differences):
 
 def test_like_neighbours_carry_a_doubtful_letter_and_unlike_ones_do_not():
     guesses = Guesses(np.array([5, -3, 5]), np.zeros((3, 2)), np.ones(3), np.zeros(3))
-    weights = CrfWeights(gain=1, bias=0, bond=0.5, slopes=[3] * 7)
+    weights = CrfWeights(gain=1, bias=0, bond=0.5, slopes=[3] * 7, context=[])
     assert label_by_min_cut(chain(3), guesses, weights).tolist() == [True, True, True]
     assert label_by_min_cut(chain(3, colour=[1, 1]), guesses, weights).tolist() == [True, False, True]
 
 
-def test_recovery_takes_one_step_along_the_line():
+def test_recovery_takes_one_step_to_a_like_neighbour():
     is_text = np.array([False, True, False, False])
-    assert recover_missing(is_text, chain(4, offset=[1, 0, 0])).tolist() == [False, True, True, False]
+    guesses = Guesses(np.array([-1, 3, -1, -1]), np.zeros((4, 2)), np.ones(4), np.zeros(4))
+    weights = CrfWeights(1, 0, 0, [], context=[-9] * 7 + [1, 0, 1])
+    assert recover_missing(is_text, chain(4, offset=[1, 0, 0]), guesses, weights).tolist() == [False, True, True, False]
+
+
+def test_logistic_regression_finds_the_weights_that_made_its_examples():
+    rng = np.random.default_rng(0)
+    clues = rng.normal(size=(20000, 3))
+    truths = rng.random(len(clues)) < expit(clues @ [2, -1, 0.5])
+    assert fit_logistic(clues, truths, np.zeros(3)) == pytest.approx([2, -1, 0.5], abs=0.08)

@@ -1,13 +1,21 @@
 import numpy as np
 from clips import texture, write_text
 
-from stream.keyframes import KeyframeChooser
+from stream.keyframes import Cuts, KeyframeChooser
+from tracking import Picture
+
+
+def searches(frames, max_gap=None):
+    """The bands of each keyframe."""
+    chooser, cuts = KeyframeChooser(max_gap), Cuts()
+    pictures = [Picture(grey, n / 30) for n, grey in enumerate(frames)]
+    firsts = [*map(cuts.is_cut, pictures), True]
+    bands = [chooser.choose(p, (n + 1) / 30, first=firsts[n], last=firsts[n + 1]) for n, p in enumerate(pictures)]
+    return {n: some for n, some in enumerate(bands) if some}
 
 
 def keyframes(frames, max_gap=None):
-    chooser = KeyframeChooser(max_gap)
-    following = [*frames[1:], None]
-    return [n for n, grey in enumerate(frames) if chooser.choose(grey, n / 30, (n + 1) / 30, following[n])]
+    return list(searches(frames, max_gap))
 
 
 def panning(count):
@@ -34,3 +42,12 @@ def test_a_brief_caption_on_a_moving_picture_is_caught():
     for frame in frames[17:26]:
         write_text(frame, "Yes", 600, 640)
     assert any(17 <= n < 26 for n in keyframes(frames))
+
+
+def test_only_the_rows_that_changed_are_searched():
+    frames = [texture(1280, 720, grain=40) for _ in range(40)]
+    for frame in frames[20:]:
+        write_text(frame, "Later", 600, 400)
+    (n, [(top, bottom)]), *others = list(searches(frames).items())[1:]
+    assert 20 <= n < 26 and 330 < top < 395 and 445 < bottom < 510
+    assert not others

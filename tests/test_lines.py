@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from textdet import Words
-from textdet.geometry import axes, quads_of_boxes, transform
+from textdet.geometry import axes, overlaps, quads_of_boxes, transform
 from textdet.lines import Lines, join, merge_overlapping
 from textdet.overlaps import suppress_overlaps
 from textdet.planes import Planes, Pyramid
@@ -18,7 +18,7 @@ def test_pieces_on_a_line_join_into_that_line(seed):
     rng = np.random.default_rng(seed)
     angle, origin, places = rng.uniform(-1.3, 1.7), rng.uniform(0, 500, 2), rng.uniform(0, 200, 6)
     line = join(pieces(origin + places[:, None] * axes(angle)[0], angle + np.pi * (seed % 2)), np.zeros(6, int))
-    assert line.angles[0] == pytest.approx(angle)
+    assert np.cos(line.angles[0] - angle) == pytest.approx((-1) ** seed)
     assert line.lengths[0] == pytest.approx(np.ptp(places) + 10)
     assert line.centres[0] == pytest.approx(origin + (places.min() + places.max()) / 2 * axes(angle)[0])
 
@@ -51,3 +51,14 @@ def test_the_better_of_two_words_stays_and_so_does_its_neighbour():
 def test_reading_order():
     boxes = [(0, 40, 30, 60), (200, 0, 260, 20), (50, 2, 90, 22), (0, 2, 40, 22)]
     assert words(boxes, [4, 3, 2, 1], [7, 8, 9, 9]).in_reading_order().scores.tolist() == [1, 2, 3, 4]
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_overlaps_agree_with_trying_every_pair(seed):
+    rng = np.random.default_rng(seed)
+    corners = rng.integers(0, 12, (2, rng.integers(0, 25), 2))  # whole numbers, so that edges often coincide
+    a, b = boxes = np.concatenate([corners, corners + rng.integers(1, 6, corners.shape)], axis=2)
+    sides = np.minimum(a[:, None, 2:], b[:, 2:]) - np.maximum(a[:, None, :2], b[:, :2])
+    i, j, shared = overlaps(*quads_of_boxes(boxes.astype(float)))
+    assert len(i) == (sides > 0).all(axis=2).sum()
+    assert shared == pytest.approx(sides.clip(0).prod(axis=2)[i, j])

@@ -10,8 +10,8 @@ import pytest
 from clips import sign, sign_frames, words_of, write_video
 
 from stream import annotate_video, save_tracks, track_video, track_video_async
+from stream.exports.entries import frame_entry
 from stream.source import Source
-from stream.track_file import frame_entry
 from stream.truth import paired_frames
 from stream.video_file import VideoFile
 from textdet import TextdetError, Words
@@ -76,10 +76,10 @@ def test_impossible_options_are_refused(clip, options):
 
 @pytest.mark.parametrize(
     "stage",
-    ["stream.pictures.Display.show", "textdet.detector.Detector.detect", Hindsight.push, VideoFile.write],
+    ["stream.pictures.Display.show", "textdet.detector.Detector.explain", Hindsight.push, VideoFile.write],
 )
 def test_an_error_in_any_stage_stops_all_and_leaves_no_file(clip, tmp_path, monkeypatch, stage):
-    def fail(*_):
+    def fail(*_, **__):
         raise ZeroDivisionError
 
     monkeypatch.setattr(stage if isinstance(stage, str) else f"{stage.__module__}.{stage.__qualname__}", fail)

@@ -11,7 +11,7 @@ from textdet.regions import extract_regions
 
 def regions_of(image):
     planes = Planes.from_rgb(image)
-    regions, trees = extract_regions(planes)
+    regions, trees = extract_regions(Pyramid(planes))
     return planes, regions, trees, cut_patches(Pyramid(planes), trees, regions)
 
 

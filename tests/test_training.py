@@ -12,11 +12,12 @@ from textdet.geometry import ious, quads_of_boxes
 from textdet.labels import Labels
 from textdet.line_net import read_lines
 from textdet.lines import Lines
-from textdet.models import FILES
+from textdet.methods.default import FILES
 from textdet.planes import Pyramid
 from textdet.training.corpus import Scene
 from textdet.training.phrases import font_families
-from textdet.training.recipe import Recipe, train
+from textdet.training.recipe import Recipe
+from textdet.training.run import train
 from textdet.training.strip_samples import strip_targets
 from textdet.training.synthetic import synthetic_scene
 from textdet.training.typeset import typeset
@@ -30,7 +31,7 @@ needs_fonts = pytest.mark.skipif(
 @needs_fonts
 @pytest.mark.parametrize("seed", range(10))
 def test_word_boxes_hold_all_the_ink(seed):
-    block, _ = typeset(Random(seed), 30, 500)
+    block = typeset(Random(seed), 30, 500)
     ink = block.ink.copy()
     for (left, top), _, (right, bottom), _ in block.quads.astype(int):
         word = block.ink[top:bottom, left:right]
@@ -52,7 +53,7 @@ def test_a_network_that_gave_its_targets_would_give_the_labels(monkeypatch):
     monkeypatch.setattr("textdet.line_net.cut_strip", lambda _, matrix, width: strip_targets(scene, matrix, width))
 
     def oracle(targets, batch):
-        return np.concatenate([(targets[:, :2] - 0.5) * 8, targets[:, 2:4]], axis=1)
+        return np.concatenate([(targets[:, :2] - 0.5) * 8, targets[:, 2:4], (targets[:, 4:5] - 0.5) * 8], axis=1)
 
     rough = Lines(np.array([[90.0, 62]]), np.array([0.04]), np.array([24.0]), np.array([60.0]), np.ones(1))
     words = read_lines(oracle, Pyramid(scene.planes), rough)
@@ -73,14 +74,8 @@ def test_an_interrupted_run_ends_with_the_same_models(tmp_path):
             if (stage, done) == stop_at:
                 raise KeyboardInterrupt
 
-        train(
-            tmp_path / name,
-            [photos],
-            [],
-            Recipe(scenes=4, region_epochs=2, line_rounds=2, seed=seed),
-            threads=1,
-            report=report,
-        )
+        recipe = Recipe(scenes=4, region_epochs=2, line_rounds=2, seed=seed)
+        train(tmp_path / name, recipe, [photos], [], [photos], threads=1, report=report)
 
     run("whole")
     for stop_at in ("scenes", 3), ("region network", 1), ("line network", 1):
@@ -90,4 +85,4 @@ def test_an_interrupted_run_ends_with_the_same_models(tmp_path):
         run("resumed", seed=4)
     run("resumed")
     assert sorted(path.name for path in (tmp_path / "resumed").iterdir()) == sorted(FILES)
-    assert Detector(tmp_path / "resumed").models.digest == Detector(tmp_path / "whole").models.digest
+    assert Detector(tmp_path / "resumed").digest == Detector(tmp_path / "whole").digest

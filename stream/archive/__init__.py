@@ -1,0 +1,1 @@
+"""Many videos into one folder, over this machine's cores or a cluster."""

@@ -1,0 +1,1 @@
+"""Track files and the other formats, chosen by the end of the name."""

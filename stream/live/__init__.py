@@ -1,0 +1,1 @@
+"""Tracking that never waits, and the server that shows it over WebRTC."""

@@ -1,0 +1,63 @@
+"""Video that a client sends. It gets the words back, and nobody else sees either."""
+
+import asyncio
+import threading
+import time
+from contextlib import closing, suppress
+from fractions import Fraction
+
+import av
+import orjson
+from aiortc import MediaStreamTrack
+from aiortc.mediastreams import MediaStreamError
+
+from stream.clock import Clock
+from stream.live.following import Helpers, LiveTracker
+from stream.live.peer import Peer, live_entry
+from stream.live.slot import Slot
+from stream.pictures import Display
+from stream.source import Frame
+from stream.stages import call_on
+from textdet.errors import TextdetError
+
+MAX_PIXELS = 4096 * 2304
+GOODBYE_SECONDS = 0.5  # for a refusal to reach the client
+
+
+class Camera:
+    def __init__(self, peer: Peer, helpers: Helpers) -> None:
+        self._peer, self._helpers, self._loop = peer, helpers, asyncio.get_running_loop()
+        peer.connection.on("track", lambda track: peer.run(self._receive(track)))
+
+    async def _receive(self, track: MediaStreamTrack) -> None:
+        """Sound is taken and dropped too, since aiortc would queue it for ever."""
+        with closing(frames := Slot[tuple[int, av.VideoFrame, float]]()), suppress(MediaStreamError):
+            if track.kind == "video":
+                threading.Thread(target=self._track, args=(frames,), name="textdet-camera", daemon=True).start()
+            index = 0
+            while frame := await track.recv():
+                if isinstance(frame, av.VideoFrame):
+                    frames.put((index, frame, time.monotonic()))
+                    index += 1
+
+    def _track(self, frames: Slot[tuple[int, av.VideoFrame, float]]) -> None:
+        tracker = None
+        try:
+            for index, picture, arrived in frames:
+                if picture.width * picture.height > MAX_PIXELS:
+                    raise TextdetError(
+                        f"Frames of {picture.width}x{picture.height} are over the limit of {MAX_PIXELS:,} pixels."
+                    )
+                stamp = (picture.pts or 0) * (picture.time_base or Fraction(0))
+                if tracker is None:
+                    display, clock = Display(picture, None), Clock(stamp, Fraction(30))
+                    tracker = LiveTracker(self._helpers, display.size, display.colours, "the camera")
+                start = clock.time(stamp)
+                result = tracker.step(Frame(index, float(start), float(start + clock.step), display.show(picture), []))
+                entry = live_entry(result) | {"width": display.size[0], "height": display.size[1]}
+                entry["delay"] = round(time.monotonic() - arrived, 4)
+                call_on(self._loop, self._peer.send_frame, entry, orjson.dumps(entry).decode())
+        except TextdetError as error:
+            call_on(self._loop, self._peer.tell, {"status": "refused", "reason": str(error)})
+        finally:
+            call_on(self._loop, self._loop.call_later, GOODBYE_SECONDS, self._peer.closed.set)
