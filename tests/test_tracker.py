@@ -197,3 +197,38 @@ def test_likeness_agrees_with_plain_arrays(seed):
     weight = np.minimum(edge / (1.5 * edge.sum() / (14 * 50)), 1) * np.array([0.5, 1])[:, None, None]
     both, seen, known = ((weight * a * b).sum() for a, b in [(seen, known), (seen, seen), (known, known)])
     assert match.likeness[0] == pytest.approx(both / np.sqrt((seen + 0.01 * known) * known), abs=1e-3)
+
+
+@pytest.mark.parametrize("step", [9, 17, 44, 90])
+def test_a_page_that_starts_to_scroll_keeps_its_ids(step):
+    rng, page = np.random.default_rng(step), np.full((1100, 640), 240, np.uint8)
+    rows = [" ".join("".join(rng.choice(list("aeinorstdlm"), rng.integers(3, 7))) for _ in range(6)) for _ in range(30)]
+    quads = np.concatenate([write_text(page, row, 30, 10 + 34 * n, 20, "black") for n, row in enumerate(rows)])
+    frames = []
+    for top in [0] * 5 + [step, 2 * step] + [3 * step] * 3:
+        shifted = quads - [0, top]
+        frames.append((page[top : top + 480], shifted[shifted[:, 2, 1] < 480]))
+    first, *_, last = run_live(frames, every=100)
+    staying = first.quads[:, 0, 1] > 3 * step
+    assert set(first.tracks[staying]) <= set(last.tracks)
+    ends = dict(zip(last.tracks, last.quads, strict=True))
+    assert np.abs([ends[track] for track in first.tracks[staying]] - first.quads[staying] + [0, 3 * step]).max() < 1
+
+
+def test_the_same_word_in_the_next_caption_is_another_track():
+    frames = [scene("Where is it")] * 20 + [scene("And Where was")] * 20
+    assert run_with_hindsight(frames)[1] == [(0, 19)] * 3 + [(20, 39)] * 3
+
+
+def test_a_detector_that_wavers_does_not_make_words_flicker():
+    def detect(n, quads):
+        merged = quads_of_boxes(np.concatenate([quads.min(axis=(0, 1)), quads.max(axis=(0, 1))]))
+        return None if n % 15 else words_of(quads if n % 30 else merged)
+
+    assert run_with_hindsight([scene()] * 140, detect)[1] == [(0, 139)] * 2
+
+
+def test_a_detection_that_is_upside_down_does_not_fold_the_box():
+    frames = [shifted(2 * n, 0) for n in range(31)]
+    frames[15] = frames[15][0], np.roll(frames[15][1], 2, axis=1)
+    assert np.abs(run_live(frames)[20].quads - frames[20][1]).max() < 1

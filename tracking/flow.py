@@ -5,13 +5,14 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from tracking.picture import Picture
+from tracking.picture import CODEC_NOISE, Picture
 
 FLOW_WIDTH = 640  # flow only has to come close, so it runs on the first halving no larger than this
 _GRID = np.stack(np.meshgrid(np.linspace(0.08, 0.92, 8), np.linspace(0.1, 0.9, 5)), axis=-1).reshape(-1, 2)
 # Three points on a word, as mixes of its corners. They zigzag, so that large letters offer an edge to some.
 _ON_WORD = np.array([[0.52, 0.13, 0.07, 0.28], [0.15, 0.15, 0.35, 0.35], [0.13, 0.52, 0.28, 0.07]])
 MAX_LAYERS, MIN_LAYER_POINTS = 3, 6
+JUMP_MARGIN = 0.15  # of the picture
 _STOP = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 8, 0.05)
 
 
@@ -47,3 +48,21 @@ def measure_flow(before: Picture, after: Picture, quads: np.ndarray, known: tupl
     )
     shifts = np.sort((moved - points)[len(_GRID) :].reshape(-1, 3, 2), axis=1)[:, 1]
     return Flow(_layers(sources, targets, 2.0**octave), shifts)
+
+
+def measure_jump(before: Picture, after: Picture, quads: np.ndarray) -> np.ndarray:
+    """The one shift that best explains the change round these words, by phase correlation.
+
+    Flow slips by a row on a page that scrolls, since rows look alike at the coarse scales where it starts.
+    """
+    octave = after.octave_within(FLOW_WIDTH)
+    corners, reach = quads.reshape(-1, 2), JUMP_MARGIN * np.array(after.size)
+    start, stop = (
+        np.clip([corners.min(axis=0) - reach, corners.max(axis=0) + reach], 0, after.size).astype(int) >> octave
+    )
+    old, new = (picture.plane(0, octave)[start[1] : stop[1], start[0] : stop[0]] for picture in (before, after))
+    if min(old.shape) < 8:
+        return np.zeros(2)
+    changed = cv2.dilate(cv2.absdiff(old, new), np.ones((7, 7), np.uint8)) > CODEC_NOISE  # or a still frame would win
+    details = [cv2.Laplacian(part, cv2.CV_32F) * changed for part in (old, new)]
+    return np.multiply(cv2.phaseCorrelate(details[0], details[1])[0], 2**octave)

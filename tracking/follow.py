@@ -5,7 +5,7 @@ import numpy as np
 from textdet.geometry import heights
 from tracking import letters
 from tracking.appearance import ALIGNED, IN_PLACE, SEARCHED, Matches, compare
-from tracking.flow import measure_flow
+from tracking.flow import measure_flow, measure_jump
 from tracking.kalman import DETECTION_NOISE, FLOW_NOISE, CornerFilter, largest_swerve
 from tracking.picture import Picture
 from tracking.tracks import (
@@ -26,7 +26,8 @@ SUDDEN_DROP = 0.3  # a word in sight is lost if it falls by this much at once, a
 FOUND_AGAIN = 0.75  # a lost word needs this much, since a search will find something a little like it
 AS_BEFORE = 0.04  # a guess that loses no more than this since the last frame is taken at once
 SETTLED = 0.01  # a box stays exactly put unless moving it gains this much
-SCROLLED_LINES = 3  # this many lines that leap at once are a page that was scrolled
+MANY = 6  # words that are lost at once may all have jumped
+SCROLLED = 3  # words that leap at once and are spread over this many heights are a page that was scrolled
 
 
 class Follower:
@@ -101,11 +102,11 @@ def _find(
     np.copyto(
         tracks.with_scene, distances(carried, tracks.quads) < 1, where=in_sight & (tracks.still_for > ANCHORED_SECONDS)
     )
-    # A hidden word's own layer may be hidden too, and it must not leap onto another.
-    plausible = tracks.visible | (
-        distances(carried, coasted) < largest_swerve(abs(after.time - before.time), after.size)
-    )
-    expected, other = np.where((tracks.with_scene & plausible)[:, None, None], (carried, coasted), (coasted, carried))
+    # A hidden word's own layer may be hidden too, and it must not jump onto another.
+    plausible = distances(carried, coasted) < largest_swerve(abs(after.time - before.time), after.size)
+    unseen = np.where((tracks.with_scene & plausible)[:, None, None], carried, coasted)
+    expected, other = np.where(tracks.with_scene[:, None, None], (carried, coasted), (coasted, carried))
+    expected[~tracks.visible] = unseen[~tracks.visible]
     flowed = expected.copy()
     flowed[in_sight] += (flow.shifts + centres(tracks.quads - expected)[in_sight])[:, None]
 
@@ -116,6 +117,11 @@ def _find(
             # Words repeat, so a match far from the first must be nearly as good as the last frame's.
             credible = (distances(match.quads, best.quads) < height) | (match.likeness > enough - 2 * AS_BEFORE)
             best.take(credible & (match.likeness > best.likeness), match)
+    if (astray := in_sight & (best.likeness <= WHOLE)).sum() >= max(MANY, tracks.visible.sum() / 10):
+        jumped = tracks.quads + measure_jump(before, after, tracks.quads[astray])
+        match = compare(tracks.templates, after, jumped, wanted & tracks.visible, ALIGNED)
+        if (astray & (match.likeness > enough - 2 * AS_BEFORE)).sum() >= MANY / 2:
+            best.take(match.likeness > np.maximum(best.likeness - AS_BEFORE, FOUND_AGAIN), match)
     gone_in_place = ~tracks.visible & tracks.still & (distances(expected, tracks.quads) < 0.1)
     if (missing := unsure & (best.likeness <= np.minimum(enough, WHOLE)) & ~gone_in_place).any():
         match = compare(tracks.templates, after, expected, missing, SEARCHED)
@@ -125,8 +131,8 @@ def _find(
     leaps = (
         tracks.would_leap(best.quads) & (best.likeness > VISIBLE) & (distances(options[:, 0], best.quads) > tolerance)
     )
-    if len(set(tracks.lines[leaps].tolist())) < SCROLLED_LINES:
+    if leaps.any() and np.ptp(centres(tracks.quads[leaps])[:, 1]) < SCROLLED * height[leaps].mean():
         best.likeness[leaps] = -1
     with_scene = distances(carried, best.quads) < tolerance
     np.copyto(tracks.with_scene, with_scene, where=tracks.visible & (best.likeness > WHOLE))
-    return best, expected
+    return best, unseen

@@ -130,7 +130,7 @@ def _subtitle_rows(rows: list[Row], words: list[Word], width: int, height: int, 
 def _same_caption(a: Cue, b: Cue) -> bool:
     """A word that is found late or lost early makes a brief variant of its caption."""
     brief = min(a.end - a.start, b.end - b.start) < MIN_SECONDS
-    first, second = ("".join(cue.rows).replace(" ", "") for cue in (a, b))
+    first, second = ("\n".join(cue.rows).replace(" ", "") for cue in (a, b))
     alike = SequenceMatcher(None, first, second).ratio()
     return b.start - a.end < (0.1 if alike == 1 else 1e-3) and alike >= (0.5 if brief else 1)
 

@@ -1,0 +1,240 @@
+"""The server against aiortc, on loopback alone."""
+
+import asyncio
+import functools
+import json
+import signal
+import subprocess
+import threading
+from contextlib import asynccontextmanager, closing
+from itertools import islice
+
+import aiohttp
+import av
+import numpy as np
+import psutil
+import pytest
+from aiortc import RTCConfiguration, RTCPeerConnection, RTCSessionDescription, VideoStreamTrack
+from clips import sign, words_of
+from conftest import COMMAND
+
+from stream import follow_live
+from stream.live import encoding, server
+from stream.live.peer import MAX_BUFFERED, Peer
+from stream.live.server import Settings, running
+from stream.live.slot import Slot
+from stream.options import Options
+from textdet.geometry import ious
+
+SDP = {"Content-Type": "application/sdp"}
+
+
+class SignCamera(VideoStreamTrack):
+    async def recv(self):
+        pts, base = await self.next_timestamp()
+        frame = av.VideoFrame.from_ndarray(sign()[0], "rgb24")
+        frame.pts, frame.time_base = pts, base
+        return frame
+
+
+class Client:
+    def __init__(self, http, camera=None, channel=True):
+        self.http, self.path = http, "/whip" if camera else "/whep"
+        self.peer, self.messages = RTCPeerConnection(RTCConfiguration([])), asyncio.Queue()
+        self.video = self.peer.addTransceiver(camera or "video", "sendonly" if camera else "recvonly")
+        if channel:
+            self.peer.createDataChannel("words").on("message", lambda text: self.messages.put_nowait(json.loads(text)))
+
+    async def offer(self):
+        await self.peer.setLocalDescription(await self.peer.createOffer())
+        return self.peer.localDescription.sdp
+
+    async def __aenter__(self):
+        reply = await self.http.post(self.path, data=await self.offer(), headers=SDP)
+        assert reply.status == 201, await reply.text()
+        self.location = reply.headers["Location"]
+        await self.peer.setRemoteDescription(RTCSessionDescription(await reply.text(), "answer"))
+        return self
+
+    async def __aexit__(self, *_):
+        await self.peer.close()
+
+    async def message(self, wanted=lambda message: len(message.get("words", ())) == 4):
+        while not wanted(message := await self.messages.get()):
+            pass
+        return message
+
+
+@asynccontextmanager
+async def served(source=None, **options):
+    async with (
+        asyncio.timeout(90),
+        running(Settings(source and str(source), port=0), Options(**options), print) as (link, _),
+        aiohttp.ClientSession(link) as http,
+    ):
+        yield http
+
+
+def in_loop(test):
+    return functools.wraps(test)(lambda *arguments, **named: asyncio.run(test(*arguments, **named)))
+
+
+def on_sign(message, shift=0):
+    return np.diag(ious(np.array([word["quad"] for word in message["words"]]), sign(shift)[1])).min() > 0.65
+
+
+@in_loop
+async def test_a_camera_gets_its_words_back():
+    async with served(read=True) as http, Client(http, SignCamera()) as client:
+        message = await client.message(lambda m: sum("text" in word for word in m["words"]) == 4)
+        assert on_sign(message)
+        assert [word["text"] for word in message["words"]] == ["Market", "Street", "Open", "daily"]
+        assert message["words"][0]["velocity"] == pytest.approx([0, 0], abs=30)
+        assert message.keys() >= {"frame", "time", "keyframe", "searched", "words", "ended"}
+
+
+@in_loop
+async def test_viewers_share_one_looping_source_and_one_without_a_channel_sees_boxes(clip):
+    async with served(clip) as http, Client(http) as first, Client(http) as second, Client(http, channel=False) as bare:
+        message = await first.message(lambda m: m["frame"] > 25 and m["frame"] % 25 > 15 and len(m["words"]) == 4)
+        assert on_sign(message, message["frame"] % 25)
+        assert await second.message(lambda m: m["frame"] >= message["frame"]) == message
+
+        async def most_colourful(client):
+            frames = [(await client.video.receiver.track.recv()).to_ndarray(format="rgb24") for _ in range(25)]
+            return max((frame[:140, :, 1] - frame[:140, :, 2].astype(int) > 60).sum() for frame in frames)
+
+        assert await most_colourful(bare) > 50
+        assert await most_colourful(first) == 0
+
+
+@in_loop
+async def test_video_does_not_wait_for_detection(clip):
+    release = threading.Event()
+
+    class Stuck:
+        def detect(self, image):
+            release.wait()
+            return words_of([])
+
+    async with served(clip, detector=Stuck()) as http, Client(http) as client:
+        try:
+            for _ in range(20):
+                await client.video.receiver.track.recv()
+            assert not (await client.message(lambda m: m["frame"] >= 20))["words"]
+        finally:
+            release.set()
+
+
+@in_loop
+async def test_other_sites_and_bad_offers_are_refused_and_harm_nobody(clip, monkeypatch):
+    async with served(clip) as http, Client(http) as watching:
+        offer = await (spare := Client(http)).offer()
+        await spare.peer.close()
+        for status, path, body, headers in [
+            (403, "/whep", offer, SDP | {"Origin": "http://elsewhere.example"}),
+            (403, "/whep", offer, SDP | {"Origin": "null"}),
+            (403, "/whep", offer, SDP | {"Host": "elsewhere.example"}),
+            (415, "/whep", offer, {"Content-Type": "text/plain"}),
+            (404, "/whip", offer, SDP),
+            (413, "/whep", "x" * 70000, SDP),
+            (400, "/whep", "", SDP),
+            (400, "/whep", b"\xff\x00m=video", SDP),
+            (400, "/whep", offer.replace("H264", "H999"), SDP),
+            (400, "/whep", offer.replace("recvonly", "sendonly"), SDP),
+            (400, "/whep", offer.replace("a=ice-pwd", "a=x"), SDP),
+            (400, "/whep", offer.replace("a=fingerprint", "a=x"), SDP),
+        ]:
+            assert (await http.post(path, data=body, headers=headers)).status == status, (body, headers)
+        assert (await http.get("/", headers={"Host": "elsewhere.example"})).status == 403
+        monkeypatch.setattr(server, "MAX_VIEWERS", 1)
+        assert (await http.post("/whep", data=offer, headers=SDP)).status == 503
+        later = (await watching.message())["frame"] + 30
+        assert await watching.message(lambda m: m["frame"] > later)
+
+
+@in_loop
+async def test_connections_that_end_or_never_begin_are_freed(monkeypatch):
+    def held():
+        return len(psutil.Process().net_connections("udp")), sum(
+            "textdet-camera" in t.name for t in threading.enumerate()
+        )
+
+    monkeypatch.setattr("stream.live.peer.CONNECT_SECONDS", 2)
+    async with served() as http:
+        before = held()
+        async with Client(http, SignCamera()) as client:
+            await client.message()
+            assert {c.laddr.ip for c in psutil.Process().net_connections("udp")} == {"127.0.0.1"}
+            assert (await http.delete(client.location)).status == 200
+        offer = await (silent := Client(http, SignCamera())).offer()
+        assert (await http.post("/whip", data=offer, headers=SDP)).status == 201
+        await silent.peer.close()
+        while held() != before:
+            await asyncio.sleep(0.1)
+
+
+@in_loop
+async def test_frames_over_the_limit_are_refused(monkeypatch):
+    monkeypatch.setattr("stream.live.camera.MAX_PIXELS", 1000)
+    async with served() as http, Client(http, SignCamera()) as client:
+        assert "over the limit" in (await client.message(lambda m: "status" in m))["reason"]
+
+
+@in_loop
+async def test_a_stalled_viewer_misses_frames_but_no_ended_track():
+    class Channel:
+        label, readyState, bufferedAmount, sent = "words", "open", MAX_BUFFERED + 1, ()
+
+        def send(self, text):
+            self.sent += (json.loads(text),)
+
+    async with served() as http:
+        peer = Peer(await (client := Client(http)).offer(), [], sends=False)
+        peer.connection.emit("datachannel", channel := Channel())
+        for frame in range(3):
+            channel.bufferedAmount *= frame < 2
+            peer.send_frame({"frame": frame, "ended": [frame]}, "")
+        assert channel.sent == ({"frame": 2, "ended": [0, 1, 2]},)
+        await asyncio.gather(peer.close(), client.peer.close())
+
+    track = encoding.ViewerTrack()
+    first = asyncio.create_task(track.recv())
+    await asyncio.sleep(0)
+    for n in range(100):
+        packet = av.Packet(b"x")
+        packet.pts, packet.is_keyframe = n, n % 48 == 0
+        track.offer(packet)
+    assert (await first).pts == 96
+
+
+def test_a_slot_keeps_only_the_newest():
+    with closing(slot := Slot()):
+        for item in 1, 2, 3:
+            slot.put(item)
+    assert list(slot) == [3]
+
+
+def test_following_from_python(clip):
+    with closing(follow_live(clip)) as results:
+        seen = next(result for result in islice(results, 500) if len(result.words) == 4 and result.frame % 25 > 15)
+    assert np.diag(ious(seen.words.quads, sign(seen.frame % 25)[1])).min() > 0.65
+    assert seen.words.velocities[:, 0] == pytest.approx([25] * 4, abs=20)
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@in_loop
+async def test_the_command_prints_its_link_and_stops_cleanly(clip, number, monkeypatch):
+    monkeypatch.setattr("aioice.ice.get_host_addresses", lambda **_: ["127.0.0.1"])
+    command = [COMMAND, "serve", clip, "--port", "0", "--quiet"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            link = process.stdout.readline().strip()
+            assert link.startswith("http://127.0.0.1:")
+            async with asyncio.timeout(60), aiohttp.ClientSession(link) as http, Client(http) as client:
+                await client.message()
+                process.send_signal(number)
+                assert await asyncio.to_thread(process.communicate, timeout=20) == ("", "")
+            assert process.returncode == 0
+        finally:
+            process.kill()
