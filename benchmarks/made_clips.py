@@ -1,4 +1,4 @@
-"""Generated clips with exact tracks, in motions that the tracker was not developed on.
+"""Generated clips with exact tracks, in other motions than a camera's.
 
     python benchmarks/made_clips.py DATA/clips/notext_dog.mp4 OUT
 
@@ -15,6 +15,7 @@ import av
 import cv2
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
+from timing import encode
 
 from textdet.geometry import quads_of_boxes, transform
 from textdet.training.phrases import LATIN, pick_font, pick_word
@@ -83,14 +84,10 @@ def main(footage: str, folder: str, seed: str = "0") -> None:
     rng = Random(seed)
     Path(folder).mkdir(parents=True, exist_ok=True)
     for name, motion in motions(rng).items():
-        start, truth = rng.randrange(len(grounds)), []
-        with av.open(Path(folder) / f"{name}_{seed}.mp4", "w") as output:
-            stream = output.add_stream("h264", RATE, {"crf": "23", "preset": "veryfast"}, width=SIZE[0], height=SIZE[1])
-            for index in range(RATE * SECONDS):
-                image, words = frame_of(grounds[(start + index) % len(grounds)], motion(index / RATE))
-                truth.append({"frame": index, "words": words})
-                output.mux(stream.encode(av.VideoFrame.from_ndarray(image, "rgb24")))
-            output.mux(stream.encode(None))
+        start, count = rng.randrange(len(grounds)), RATE * SECONDS
+        frames = [frame_of(grounds[(start + index) % len(grounds)], motion(index / RATE)) for index in range(count)]
+        encode(Path(folder) / f"{name}_{seed}.mp4", (image for image, _ in frames), SIZE, RATE)
+        truth = [{"frame": index, "words": words} for index, (_, words) in enumerate(frames)]
         (Path(folder) / f"{name}_{seed}.truth.json").write_text(json.dumps({"frames": truth}))
 
 

@@ -2,13 +2,20 @@
 
 from fractions import Fraction
 
+from av.rational import AVRational
+
 DEFAULT_RATE = Fraction(25)  # what FFmpeg's own tools assume
 MAX_RATE = 500  # a header that claims more is giving its clock's rate, not the frames'
 RESET_SECONDS = 1  # a longer step back is a new clock, as where two recordings were joined
 
 
-def plausible_rate(*rates: Fraction | None) -> Fraction:
-    return next((rate for rate in rates if rate and 0 < rate < MAX_RATE), DEFAULT_RATE)
+def exact(ratio: AVRational | Fraction | None) -> Fraction:
+    """0 for a ratio that is not known."""
+    return Fraction(ratio.numerator, ratio.denominator) if ratio and ratio.denominator else Fraction(0)
+
+
+def plausible_rate(*rates: AVRational | None) -> Fraction:
+    return next((rate for rate in map(exact, rates) if 0 < rate < MAX_RATE), DEFAULT_RATE)
 
 
 class Clock:

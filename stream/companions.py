@@ -6,13 +6,15 @@ from contextlib import suppress
 import av
 from av.container import OutputContainer
 from av.stream import Stream
+from av.subtitles.stream import SubtitleStream
 
 PLAYS_IN_BROWSERS = {"aac", "mp3", "opus", "flac"}
 AAC_RATES = {8000, 11025, 12000, 16000, 22050, 24000, 32000, 44100, 48000, 64000, 88200, 96000}
-SUBTITLES = {
-    "mp4": {"mov_text"},
-    "mov": {"mov_text"},
-    "matroska": {"subrip", "ass", "ssa", "webvtt", "dvd_subtitle", "hdmv_pgs_subtitle"},
+TEXT_SUBTITLES = {"mov_text", "subrip", "ass", "ssa", "webvtt"}
+SUBTITLES = {  # what each container takes; other text subtitles become the first
+    "mp4": ["mov_text"],
+    "mov": ["mov_text"],
+    "matroska": ["ass", "subrip", "ssa", "webvtt", "dvd_subtitle", "dvb_subtitle", "hdmv_pgs_subtitle"],
 }
 
 
@@ -23,18 +25,25 @@ class Companions:
         self._output = output
         self._copies: dict[int, Stream] = {}
         self._encoders: dict[int, av.AudioStream] = {}
+        self._converters: dict[int, SubtitleStream] = {}
         self._last_dts: dict[int, int] = {}
-        copyable = SUBTITLES[output.format.name] | (PLAYS_IN_BROWSERS if output.format.name != "mov" else {"aac"})
+        subtitles = SUBTITLES[output.format.name]
+        copyable = {*subtitles, *(PLAYS_IN_BROWSERS if output.format.name != "mov" else {"aac"})}
         for stream in streams:
-            if stream.codec_context is None or (isinstance(stream, av.AudioStream) and not stream.sample_rate):
+            if stream.cctx is None or (isinstance(stream, av.AudioStream) and not stream.cctx.sample_rate):
                 continue  # no player could decode it either
             made: Stream
-            if stream.codec_context.codec.canonical_name in copyable:
+            if (codec := stream.cctx.codec.canonical_name) in copyable:
                 made = self._copies[stream.index] = output.add_stream_from_template(stream, opaque=True)
             elif isinstance(stream, av.AudioStream):
-                rate = stream.sample_rate if stream.sample_rate in AAC_RATES else 48000
-                layout = {1: "mono", 6: "5.1", 8: "7.1"}.get(stream.channels, "stereo")
+                rate = stream.cctx.sample_rate if stream.cctx.sample_rate in AAC_RATES else 48000
+                layout = {1: "mono", 6: "5.1", 8: "7.1"}.get(stream.cctx.channels, "stereo")
                 made = self._encoders[stream.index] = output.add_stream("aac", rate, layout=layout)
+            elif isinstance(stream, SubtitleStream) and codec in TEXT_SUBTITLES:
+                made = output.add_stream(subtitles[0], time_base=stream.time_base)
+                assert isinstance(made, SubtitleStream)
+                stream.cctx.open(strict=False)
+                made.cctx.subtitle_header, self._converters[stream.index] = stream.cctx.subtitle_header, made
             else:
                 continue
             made.metadata.update({key: value for key, value in stream.metadata.items() if key in ("language", "title")})
@@ -42,8 +51,8 @@ class Companions:
     def write(self, packets: Iterable[av.Packet], start: float) -> None:
         """Write packets of the source, with its time `start` as the output's 0."""
         for packet in packets:
-            assert packet.pts is not None and packet.dts is not None
-            index, shift = packet.stream.index, round(start / packet.time_base)
+            assert packet.stream and packet.pts is not None and packet.dts is not None
+            index, shift = packet.stream.index, round(start / float(packet.time_base))
             packet.pts, packet.dts = packet.pts - shift, packet.dts - shift
             if packet.stream.type == "subtitle" and packet.pts < 0:  # on screen already at the start
                 packet.pts, packet.dts, packet.duration = 0, 0, (packet.duration or 0) + packet.pts
@@ -53,10 +62,21 @@ class Companions:
             if index in self._copies:
                 packet.stream = self._copies[index]
                 self._output.mux(packet)
-            elif index in self._encoders:
-                with suppress(av.InvalidDataError):  # damaged sound is left silent
+                continue
+            with suppress(av.InvalidDataError):  # damaged sound is left silent, and a damaged cue out
+                if index in self._encoders:
                     for sound in packet.decode():
                         self._output.mux(self._encoders[index].encode(sound))
+                elif index in self._converters:
+                    self._convert(packet, self._converters[index])
+
+    def _convert(self, packet: av.Packet, made: SubtitleStream) -> None:
+        assert isinstance(packet.stream, SubtitleStream)
+        if cue := packet.stream.cctx.decode2(packet):
+            converted = made.cctx.encode_subtitle(cue)
+            converted.stream, converted.time_base = made, packet.time_base
+            converted.pts, converted.dts, converted.duration = packet.pts, packet.dts, packet.duration
+            self._output.mux(converted)
 
     def finish(self) -> None:
         for encoder in self._encoders.values():

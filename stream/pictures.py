@@ -7,6 +7,7 @@ from fractions import Fraction
 from itertools import chain, groupby
 
 import av
+import av.filter
 import cv2
 import numpy as np
 from av.video.reformatter import ColorRange, VideoReformatter
@@ -62,7 +63,7 @@ def rgb_of(planes: Planes, colours: Colours) -> np.ndarray:
 class Display:
     """Shows every frame of a stream as a player shows its first."""
 
-    def __init__(self, first: av.VideoFrame, pixel_aspect: Fraction | None) -> None:
+    def __init__(self, first: av.VideoFrame, pixel_aspect: Fraction) -> None:
         self._unturned = max(round(first.width * (pixel_aspect or 1)), 1), first.height
         matrix = first.side_data.get("DISPLAYMATRIX")
         # It takes (x, y) to (a x + c y, b x + d y). `frame.rotation` would hide a mirror.

@@ -7,12 +7,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import chain, pairwise, repeat
+from time import monotonic
 
 import av
 from av.stream import Disposition
 
 from stream.addresses import STANDARD_INPUT, ffmpeg_address, is_file, is_network, shown_name
-from stream.clock import MAX_RATE, Clock, plausible_rate
+from stream.clock import MAX_RATE, Clock, exact, plausible_rate
 from stream.options import PathName
 from stream.pictures import Display, deinterlaced
 from textdet.errors import TextdetError
@@ -35,14 +36,11 @@ class Frame:
     packets: list[av.Packet]  # of the other streams, read since the frame before, timed from the file's start
 
 
-def _cause(error: Exception) -> str:
-    if isinstance(error, av.ExitError):
+def _cause(error: Exception, waited: bool = False) -> str:
+    if waited or isinstance(error, av.ExitError):
         return f"no answer within {NETWORK_TIMEOUT:.0f} s"
-    return (
-        error.strerror
-        if isinstance(error, OSError | av.HTTPError) and error.strerror
-        else "not a video that can be read"
-    )
+    is_plain = isinstance(error, OSError | av.HTTPError | av.HTTPClientError)
+    return (is_plain and getattr(error, "strerror", None)) or "not a video that can be read"
 
 
 class Source:
@@ -53,10 +51,12 @@ class Source:
         url, kind = ffmpeg_address(os.fspath(name))
         options = {"max_pixels": str(MAX_PIXELS)} | (NETWORK_OPTIONS if is_network(name) else {})
         timeout = NETWORK_TIMEOUT if is_network(name) else None
+        began = monotonic()
         try:
-            self._container = av.open(url, format=kind, options=options, metadata_errors="replace", timeout=timeout)
+            self._container = av.open(url, format=kind, options=options, timeout=timeout)
         except (av.FFmpegError, ValueError) as error:
-            raise TextdetError(f"{self.name}: {_cause(error)}") from None  # the error holds the whole address
+            waited = timeout is not None and monotonic() - began >= timeout  # RTSP calls that invalid data
+            raise TextdetError(f"{self.name}: {_cause(error, waited)}") from None  # the error holds the whole address
         self.is_live = not (is_file(name) or name == STANDARD_INPUT or (self._container.duration or 0) > 0)
         try:
             self._start(threads, with_sound)
@@ -70,15 +70,16 @@ class Source:
         if not videos or container.format.name == "tty":  # FFmpeg would play a text file as a terminal
             raise TextdetError(f"{self.name}: has no video stream")
         self._video = video = next((s for s in videos if s.disposition & Disposition.default), videos[0])
-        if video.codec_context is None:
+        if video.cctx is None:
             raise TextdetError(f"{self.name}: no decoder for its video")
-        self._check_size(video.width, video.height)
-        video.thread_type, video.thread_count = "SLICE" if self.is_live else "AUTO", threads  # whole frames add delay
+        self._check_size(video.cctx.width, video.cctx.height)
+        video.cctx.thread_type = "SLICE" if self.is_live else "AUTO"  # whole frames add delay
+        video.cctx.thread_count = threads
 
         self.companions = [*container.streams.audio, *container.streams.subtitles] if with_sound else []
         self.rate = plausible_rate(video.average_rate, video.guessed_rate)
         self.duration = container.duration / av.time_base if container.duration and container.duration > 0 else None
-        base = video.time_base
+        base = self._own_base = exact(video.time_base)
         self.time_base = base if base and base.numerator == 1 and 10_000 <= base.denominator <= 1e6 else FINE_TIME_BASE
         origin = Fraction(container.start_time or 0, av.time_base)
         self._clock = Clock(origin, self.rate)
@@ -91,7 +92,7 @@ class Source:
         first = next(self._decoded, None)
         if first is None:
             raise TextdetError(f"{self.name}: none of its video can be decoded")
-        self.display = Display(first, video.sample_aspect_ratio)
+        self.display = Display(first, exact(video.sample_aspect_ratio))
         self._check_size(*self.display.size)
         self._decoded = chain([first], self._decoded)
         self._first_time = float((first.pts or 0) * self.time_base)
@@ -136,7 +137,7 @@ class Source:
         yield None
 
     def _seconds(self, stamp: int) -> float:
-        return float(stamp * (self._video.time_base or 0) - self._clock.origin)
+        return float(stamp * self._own_base - self._clock.origin)
 
     def _needed(self) -> Iterator[av.Packet | None]:
         """As `_demux`, less the groups of pictures that are over well before the start."""
@@ -156,10 +157,10 @@ class Source:
 
     def _timed(self) -> Iterator[av.VideoFrame]:
         """Every frame that can be decoded, with its `pts` and `duration` put right and counted in `time_base`."""
-        shown_until, last_pts, own_base = Fraction(0), -1, self._video.time_base or self.time_base
+        shown_until, last_pts, own_base = Fraction(0), -1, self._own_base or self.time_base
         for packet in self._needed():
             try:
-                frames = self._video.codec_context.decode(packet)
+                frames = self._video.cctx.decode(packet)
             except av.FFmpegError:
                 self._damaged, frames = True, []
             for frame in frames:

@@ -29,7 +29,7 @@ class VideoFile:
         self._stream = self._output.add_stream(
             "h264", source.rate.limit_denominator(1001), X264, time_base=source.time_base
         )
-        codec = self._stream.codec_context
+        codec = self._stream.cctx
         codec.width, codec.height = (side + side % 2 for side in source.display.size)  # 4:2:0 has no odd sizes
         codec.pix_fmt, codec.time_base, codec.color_range = "yuv420p", source.time_base, ColorRange.MPEG
         codec.colorspace, codec.color_trc, codec.color_primaries = vars(self._colours).values()
@@ -39,9 +39,9 @@ class VideoFile:
         self._last_pts = -1
 
     def write(self, frame: Frame, result: FrameResult) -> None:
-        if self._start and not self._stream.codec_context.is_open:
+        if self._start and not self._stream.cctx.is_open:
             self._start = frame.time  # an excerpt opens on its first frame
-        picture = frame_of(frame.planes, self._colours, (self._stream.width, self._stream.height))
+        picture = frame_of(frame.planes, self._colours, (self._stream.cctx.width, self._stream.cctx.height))
         if len(result.words):
             draw_words(
                 planes_of(picture).channels, result.words.quads, result.words.tracks, result.words.texts, yuv=True

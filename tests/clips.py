@@ -58,20 +58,21 @@ def write_video(
     times=None,
     sound=None,
     options=None,
+    muxer=None,
     prepare=None,
 ):
     """`sound` names a codec for a track that is silent but for a click at 0.6 s. `prepare` may alter the stream."""
-    with av.open(f"file:{path}", "w") as output:
+    with av.open(f"file:{path}", "w", container_options=muxer) as output:
         stream = output.add_stream(codec, rate, options or ({"crf": "14"} if codec == "libx264" else {}))
-        stream.height, stream.width = frames[0].shape[:2]
-        stream.pix_fmt = pix_fmt
-        stream.codec_context.time_base = base = Fraction(1, 1000 if times is not None else rate)
+        stream.cctx.height, stream.cctx.width = frames[0].shape[:2]
+        stream.cctx.pix_fmt = pix_fmt
+        stream.cctx.time_base = base = Fraction(1, 1000 if times is not None else rate)
         if prepare:
             prepare(stream)
         audio = sound and output.add_stream(sound, 48000, layout="mono")
         for index, image in enumerate(frames):
             frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(image), "rgb24")
-            frame = frame.reformat(format=pix_fmt, dst_color_range=stream.codec_context.color_range or None)
+            frame = frame.reformat(format=pix_fmt, dst_color_range=stream.cctx.color_range or None)
             frame.pts, frame.time_base = index if times is None else round(times[index] * 1000), base
             output.mux(stream.encode(frame))
         output.mux(stream.encode(None))

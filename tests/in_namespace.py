@@ -20,7 +20,8 @@ SPANS = """() => new Promise((done) => video.requestVideoFrameCallback(() => {
     const pen = new OffscreenCanvas(320, 192).getContext("2d");
     pen.drawImage(source, 0, 0, 320, 192);
     const { data } = pen.getImageData(0, 42, 320, 16);
-    const columns = [...Array(320 * 16).keys()].filter((n) => isInk(data.subarray(4 * n, 4 * n + 4))).map((n) => n % 320);
+    const inked = [...Array(320 * 16).keys()].filter((n) => isInk(data.subarray(4 * n, 4 * n + 4)));
+    const columns = inked.map((n) => n % 320);
     return [Math.min(...columns), Math.max(...columns)];
   };
   done([span(video, ([red]) => red > 160), span(boxes, (pixel) => pixel[3] > 80)]);

@@ -8,12 +8,14 @@ import time
 from pathlib import Path
 
 import av
+import numpy as np
 import pytest
 from clips import read_video, sign, sign_frames, write_video
-from conftest import COMMAND
+from conftest import COMMAND, wait_until
 from PIL import Image
 
 from stream.cli import main
+from textdet.methods import METHODS
 
 
 @pytest.fixture
@@ -186,6 +188,25 @@ def test_an_interrupted_run_keeps_its_frames_under_another_name(in_tmp, read_jso
     assert {word["track"] for frame in saved["frames"] for word in frame["words"]} == {
         t["track"] for t in saved["tracks"]
     }
+
+
+def test_a_killed_run_leaves_nothing_under_the_final_names(in_tmp):
+    video = write_video(in_tmp / "v.mp4", sign_frames() * 60, options={"preset": "ultrafast"})
+    Path("v.tracks.json").write_text("older")
+    with subprocess.Popen([COMMAND, "annotate", video, "--force", "--max-gap", "0"]) as run:
+        wait_until(lambda: any(path.stat().st_size for path in in_tmp.glob(".textdet-*.json")))
+        run.kill()
+    assert [name for name in files() if not name.startswith(".")] == ["v.mp4", "v.tracks.json"]
+    assert Path("v.tracks.json").read_text() == "older"
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_explain_draws_a_panel_for_each_stage(textdet, method):
+    Image.fromarray(sign()[0]).save("sign.png")
+    assert textdet("detect", "sign.png", "--method", method, "--explain", "why")[0] == 0
+    picture = np.asarray(Image.open("why/sign.stages.png"))
+    _, *panels = (panel[30:] for row in np.vsplit(picture, 2) for panel in np.hsplit(row, 3))
+    assert all((np.ptp(panel, axis=2) > 100).sum() > 500 for panel in panels)  # only what was drawn has colour
 
 
 def test_a_failed_write_leaves_the_older_file(textdet, clip):

@@ -38,7 +38,7 @@ def test_any_size(detector, scale):
     assert_finds(detector.detect(cv2.resize(image, None, fx=scale, fy=scale, interpolation=method)), quads * scale)
 
 
-@pytest.mark.parametrize("degrees", [-40, -15, 25, 55])
+@pytest.mark.parametrize("degrees", [-90, -40, -15, 25, 55, 90])
 def test_turned_text(detector, degrees):
     image = np.full((400, 400, 3), 230, np.uint8)
     quads = write_text(image, "Harbour Road", 90, 180, fill="black")
@@ -53,6 +53,12 @@ def test_text_that_differs_only_in_colour(detector):
     image = np.full((120, 400, 3), (200, 70, 70), np.uint8)
     quads = write_text(image, "COLOUR ALONE", 20, 30, size=44, fill=(30, 157, 70))
     assert np.ptp(Planes.from_rgb(image).y) <= 2
+    assert_finds(detector.detect(image), quads)
+
+
+def test_letters_that_fill_the_picture(detector):
+    image = np.full((360, 640, 3), 235, np.uint8)
+    quads = write_text(image, "OK", 30, -90, size=440, fill="black")
     assert_finds(detector.detect(image), quads)
 
 
@@ -93,14 +99,15 @@ ANY_INPUT = """
 import cv2, numpy as np
 from clips import words_of
 from textdet import Detector
+from textdet.methods import METHODS
 from tracking import Tracker
 
-detector, rng = Detector(min_score=0), np.random.default_rng(0)
+detectors, rng = [Detector(method=name, min_score=0) for name in METHODS], np.random.default_rng(0)
 for _ in range(60):
     width, height = rng.choice([1, 2, 3, 5, 17, 64, 201], 2)
     image = rng.integers(0, 256, (*rng.integers(1, 40, 2), 3), np.uint8)
     image = cv2.resize(image, (width, height), interpolation=int(rng.integers(2)))
-    quads = detector.detect(image).quads
+    quads = np.concatenate([detector.detect(image).quads for detector in detectors])
     assert ((quads >= 0) & (quads <= (width, height))).all()
     tracker = Tracker()
     for step in range(3):

@@ -1,8 +1,9 @@
+import signal
 import subprocess
 import sys
 from pathlib import Path
 
-from stream import track_video
+from stream import save_tracks, track_video
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 
@@ -15,6 +16,27 @@ def is_caption(box):
 def test_own_detector(clip):
     printed = subprocess.check_output([sys.executable, EXAMPLES / "own_detector.py", clip], text=True)
     assert "track 1: 0.00 to 1.00 s" in printed
+
+
+def test_find_word(clip):
+    printed = subprocess.check_output([sys.executable, EXAMPLES / "find_word.py", clip, "street"], text=True)
+    assert printed == "0.00 to 1.00 s: Street\n"
+
+
+def test_follow_webcam(clip):
+    with subprocess.Popen(
+        [sys.executable, EXAMPLES / "follow_webcam.py", clip], stdout=subprocess.PIPE, text=True
+    ) as run:
+        lines = [run.stdout.readline() for _ in range(4)]
+        run.send_signal(signal.SIGINT)
+        assert run.wait(30) == 0
+    assert all(" s: word " in line for line in lines)
+
+
+def test_tracks_to_pandas(clip, tmp_path):
+    tracks = save_tracks(clip, tmp_path / "t.json.gz").outputs[0]
+    printed = subprocess.check_output([sys.executable, EXAMPLES / "tracks_to_pandas.py", tracks], text=True)
+    assert [row.split()[1:4] for row in printed.splitlines()[2:]] == [["0.0", "1.0", "25"]] * 4
 
 
 def test_the_sample_has_its_captions_on_their_exact_frames():

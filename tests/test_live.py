@@ -14,9 +14,10 @@ import av
 import numpy as np
 import psutil
 import pytest
-from aiortc import RTCConfiguration, RTCPeerConnection, RTCSessionDescription, VideoStreamTrack
+from aiortc import VideoStreamTrack
 from clips import sign, words_of
 from conftest import COMMAND
+from viewer import SDP, Client
 
 from stream import follow_live
 from stream.live import encoding, server
@@ -26,8 +27,6 @@ from stream.live.slot import Slot
 from stream.options import Options
 from textdet.geometry import ious
 
-SDP = {"Content-Type": "application/sdp"}
-
 
 class SignCamera(VideoStreamTrack):
     async def recv(self):
@@ -35,34 +34,6 @@ class SignCamera(VideoStreamTrack):
         frame = av.VideoFrame.from_ndarray(sign()[0], "rgb24")
         frame.pts, frame.time_base = pts, base
         return frame
-
-
-class Client:
-    def __init__(self, http, camera=None, channel=True):
-        self.http, self.path = http, "/whip" if camera else "/whep"
-        self.peer, self.messages = RTCPeerConnection(RTCConfiguration([])), asyncio.Queue()
-        self.video = self.peer.addTransceiver(camera or "video", "sendonly" if camera else "recvonly")
-        if channel:
-            self.peer.createDataChannel("words").on("message", lambda text: self.messages.put_nowait(json.loads(text)))
-
-    async def offer(self):
-        await self.peer.setLocalDescription(await self.peer.createOffer())
-        return self.peer.localDescription.sdp
-
-    async def __aenter__(self):
-        reply = await self.http.post(self.path, data=await self.offer(), headers=SDP)
-        assert reply.status == 201, await reply.text()
-        self.location = reply.headers["Location"]
-        await self.peer.setRemoteDescription(RTCSessionDescription(await reply.text(), "answer"))
-        return self
-
-    async def __aexit__(self, *_):
-        await self.peer.close()
-
-    async def message(self, wanted=lambda message: len(message.get("words", ())) == 4):
-        while not wanted(message := await self.messages.get()):
-            pass
-        return message
 
 
 @asynccontextmanager

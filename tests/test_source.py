@@ -17,11 +17,12 @@ from textdet import TextdetError
 from textdet.geometry import ious
 
 COUNT = 10
+COVER = cv2.imencode(".png", np.zeros((40, 40, 3), np.uint8))[1].tobytes()
 UNEVEN = [0, 0.04, 0.05, 0.2, 0.24, 0.6, 0.61, 0.7, 0.9, 1.0]
 
 
 def with_codec(**values):
-    return lambda stream: [setattr(stream.codec_context, name, value) for name, value in values.items()]
+    return lambda stream: [setattr(stream.cctx, name, value) for name, value in values.items()]
 
 
 def turned(degrees, mirrored=False):
@@ -54,11 +55,31 @@ WAYS = {
     "rgb.mkv": (None, {"codec": "ffv1", "pix_fmt": "bgr0"}),
     "alpha.mov": (None, {"codec": "png", "pix_fmt": "rgba"}),
     "mpeg4.avi": (None, {"codec": "mpeg4"}),
+    "grey.mkv": (None, {"codec": "ffv1", "pix_fmt": "gray"}),
+    "palette.gif": (None, {"codec": "gif", "pix_fmt": "rgb8"}),
+    "hdr.mp4": (None, {"pix_fmt": "yuv420p10le", "prepare": with_codec(color_trc=16, color_primaries=9)}),
+    "wrong-rate.mkv": (None, {"rate": 1000, "times": np.arange(COUNT) / 25}),
+    "no-duration.webm": (None, {"codec": "libvpx", "options": {"b": "2M"}, "muxer": {"live": "1"}}),
+    "cover-art.mkv": (None, {"prepare": lambda stream: stream.container.add_attachment("c.png", "image/png", COVER)}),
 }
+OTHER_COLOURS = {"grey.mkv", "palette.gif"}
+
+
+def ground_colours(picture):
+    return np.array([picture[160:184, left : left + 32].mean(axis=(0, 1)) for left in (32, 240)])
+
+
+@pytest.fixture(scope="module")
+def clean(tmp_path_factory):
+    """The quads on each frame of the clip when it is saved plainly."""
+    video = write_video(tmp_path_factory.mktemp("clean") / "v.mp4", sign_frames(COUNT))
+    quads = [result.words.quads for result in track_video(video)]
+    assert all(np.diag(ious(found, sign(index)[1])).min() > 0.65 for index, found in enumerate(quads))
+    return quads
 
 
 @pytest.mark.parametrize("name", WAYS)
-def test_same_tracks_and_same_picture(tmp_path, read_json, name):
+def test_same_tracks_and_same_picture(tmp_path, read_json, clean, name):
     stored, how = WAYS[name]
     video = write_video(tmp_path / name, [stored(f) if stored else f for f in sign_frames(COUNT)], **how)
     annotated, tracks = annotate_video(video, tmp_path / f"out {name}.mp4").outputs
@@ -67,11 +88,58 @@ def test_same_tracks_and_same_picture(tmp_path, read_json, name):
     assert (len(saved["tracks"]), saved["skipped"]) == (4, [])
     assert [frame["time"] for frame in saved["frames"]] == pytest.approx(expected_times, abs=1e-3)
     for frame in saved["frames"]:
-        assert np.diag(ious(np.array([word["quad"] for word in frame["words"]]), sign(frame["frame"])[1])).min() > 0.65
+        assert np.diag(ious(np.array([word["quad"] for word in frame["words"]]), clean[frame["frame"]])).min() > 0.8
     times, pictures = read_video(annotated)
     assert times == pytest.approx(expected_times, abs=1e-3)
     assert pictures[0].shape == (192, 320, 3)
-    assert np.abs(pictures[-1][170, [50, 250]] - np.array([(200, 40, 30), (20, 70, 150)])).max() <= 5
+    colours = ground_colours(read_video(video)[1][-1] if name in OTHER_COLOURS else sign()[0])
+    assert np.abs(ground_colours(pictures[-1]) - colours).max() <= 5
+    with av.open(annotated) as made:
+        assert (made.streams.video[0].cctx.color_trc == 16) == (name == "hdr.mp4")
+
+
+def remuxed(video, path, keep, before=lambda output: None):
+    with av.open(video) as given, av.open(path, "w") as output:
+        before(output)
+        stream = output.add_stream_from_template(given.streams.video[0], opaque=True)
+        for index, packet in enumerate(given.demux()):
+            if packet.size and keep(index, packet):
+                packet.stream = stream
+                output.mux(packet)
+    return path
+
+
+def stick(_, packet):
+    packet.pts = packet.dts = 0
+    return True
+
+
+@pytest.mark.parametrize(
+    ("name", "keep", "before", "first"),
+    [
+        ("mid-gop.ts", lambda index, _: index > 2, lambda _: None, 5),
+        ("stuck.mkv", stick, lambda _: None, 0),
+        ("data-first.ts", lambda *_: True, lambda output: output.add_data_stream("bin_data"), 0),
+    ],
+)
+def test_odd_packets_give_the_same_tracks(tmp_path, name, keep, before, first):
+    clean = write_video(tmp_path / "clean.ts", sign_frames(15), options={"g": "5", "bf": "0", "crf": "14"})
+    expected, results = (
+        list(track_video(clean))[first:],
+        list(track_video(remuxed(clean, tmp_path / name, keep, before))),
+    )
+    assert np.diff([result.time for result in results]) == pytest.approx([0.04] * (14 - first), abs=2e-3)
+    for result, other in zip(results, expected, strict=True):
+        assert np.diag(ious(result.words.quads, other.words.quads)).min() > 0.8
+
+
+@pytest.mark.parametrize("name", ["v.mp4", "v.mkv", "v.ts"])
+def test_a_late_start_gives_the_same_frames_with_the_same_numbers(tmp_path, name):
+    video = write_video(tmp_path / name, sign_frames(60), options={"g": "8"})
+    with closing(Source(video)) as whole, closing(Source(video)) as part:
+        for a, b in zip(list(whole.frames())[43:], part.frames(1.7), strict=True):
+            assert (a.index, a.time) == (b.index, b.time)
+            assert np.array_equal(a.planes.y, b.planes.y)
 
 
 def test_a_size_change_keeps_the_first_coordinates(tmp_path):

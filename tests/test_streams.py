@@ -3,6 +3,7 @@
 import asyncio
 import functools
 import http.server
+import os
 import shutil
 import signal
 import socket
@@ -16,7 +17,8 @@ import numpy as np
 import pytest
 from clips import read_video, sign_frames
 from conftest import COMMAND, free_port, wait_until
-from test_live import Client, in_loop, served
+from test_live import in_loop, served
+from viewer import Client
 
 from stream import load_tracks, save_tracks
 from stream.addresses import shown_name
@@ -50,13 +52,11 @@ def is_playing(url):
 
 @contextmanager
 def rtsp_server(folder, port):
-    off = "".join(f"{name}: false\n" for name in ("rtmp", "hls", "webrtc", "srt", "moq"))
-    (folder / "mediamtx.yml").write_text(
-        f"{off}rtspTransports: [tcp]\nrtspAddress: 127.0.0.1:{port}\npaths:\n  sign:\n"
-    )
+    (folder / "mediamtx.yml").write_text(f"rtspTransports: [tcp]\nrtspAddress: 127.0.0.1:{port}\npaths:\n  sign:\n")
+    only_rtsp = {f"MTX_{name}": "no" for name in ("RTMP", "HLS", "WEBRTC", "SRT", "MOQ")}
     url, stopped = f"rtsp://127.0.0.1:{port}/sign", threading.Event()
     camera = threading.Thread(target=publish, args=(url, stopped))
-    with subprocess.Popen(["mediamtx", "mediamtx.yml"], cwd=folder) as process:
+    with subprocess.Popen(["mediamtx", "mediamtx.yml"], cwd=folder, env=os.environ | only_rtsp) as process:
         try:
             wait_until(lambda: process.poll() or answers(port))
             camera.start()

@@ -232,3 +232,27 @@ def test_a_detection_that_is_upside_down_does_not_fold_the_box():
     frames = [shifted(2 * n, 0) for n in range(31)]
     frames[15] = frames[15][0], np.roll(frames[15][1], 2, axis=1)
     assert np.abs(run_live(frames)[20].quads - frames[20][1]).max() < 1
+
+
+def test_a_caption_held_for_a_minute_over_a_moving_picture_is_one_track_a_word():
+    def frames():
+        ground = texture(*SIZE)
+        for n in range(900):
+            image = np.roll(ground, 3 * n, axis=1)
+            yield image, write_text(image, "Harbour Road", 130, 110)
+
+    assert run_with_hindsight(frames(), rate=15)[1] == [(0, 899)] * 2
+
+
+@pytest.mark.parametrize("to_black", [False, True])
+def test_a_fade_does_not_multiply_tracks(to_black):
+    (shown, quads), ground = scene(), scene("")[0] * (not to_black)
+    shares = np.interp(np.arange(90), [5, 25, 60, 80], [0, 1, 1, 0])
+    frames = [(cv2.addWeighted(shown, share, ground, 1 - share, 0), quads[: 2 * (share > 0.3)]) for share in shares]
+    spans = run_with_hindsight(frames)[1]
+    assert len(spans) == 2
+    assert all(5 <= first <= 15 and 70 <= last <= 80 for first, last in spans)
+
+
+def test_no_box_survives_a_cut():
+    assert [len(words) for words in run_live([scene()] * 7 + [scene("", seed=1)] * 5)] == [2] * 7 + [0] * 5

@@ -1,10 +1,12 @@
 import shutil
+import subprocess
 from pathlib import Path
 from random import Random
 
 import numpy as np
 import pytest
-from clips import sign
+from clips import sign, write_text
+from conftest import COMMAND
 from PIL import Image
 
 from textdet import Detector, Planes, TextdetError
@@ -61,14 +63,42 @@ def test_a_network_that_gave_its_targets_would_give_the_labels(monkeypatch):
     assert np.diag(ious(words.quads, quads)).min() > 0.85
 
 
-@needs_fonts
-def test_an_interrupted_run_ends_with_the_same_models(tmp_path):
-    image, quads = sign()
-    photos = tmp_path / "photos"
-    photos.mkdir()
-    Image.fromarray(image).save(photos / "a.png")
-    (photos / "gt_a.txt").write_text("".join(",".join(map(str, quad.ravel())) + ",word\n" for quad in quads))
+def labelled(folder, image, quads):
+    folder.mkdir()
+    Image.fromarray(image).save(folder / "a.png")
+    (folder / "gt_a.txt").write_text("".join(",".join(map(str, quad.ravel())) + ",word\n" for quad in quads))
+    return folder
 
+
+@pytest.fixture
+def photos(tmp_path):
+    return labelled(tmp_path / "photos", *sign())
+
+
+@needs_fonts
+@pytest.mark.parametrize("method", ["crf", "cluster"])
+def test_a_papers_method_is_trained_and_loaded(tmp_path, photos, method):
+    command = ["train", photos, "--method", method, "--scenes", 60, "--region-epochs", 4, "-o", tmp_path / "m", "-q"]
+    subprocess.run([COMMAND, *map(str, command)], check=True)
+    image, quads = sign()
+    assert ious(Detector(tmp_path / "m", method=method, min_score=0.1).detect(image).quads, quads).max() > 0.5
+
+
+def test_fine_tuning_learns_a_users_labels_and_keeps_the_rest(tmp_path, detector):
+    """This user's frames have a logo that is not to count as text."""
+    image, quads = sign()
+    logo = write_text(image, "TV7", 200, 145, fill="yellow")
+    assert ious(detector.detect(image).quads, logo).max() > 0.5
+    folder = labelled(tmp_path / "frames", image, quads)
+    command = ["train", folder, "--fine-tune", "--scenes", 0, "--line-rounds", 80, "-o", tmp_path / "m", "-q"]
+    subprocess.run([COMMAND, *map(str, command)], check=True)
+    words = Detector(tmp_path / "m").detect(image)
+    assert len(words) == 4
+    assert np.diag(ious(words.quads, quads)).min() > 0.7
+
+
+@needs_fonts
+def test_an_interrupted_run_ends_with_the_same_models(tmp_path, photos):
     def run(name, stop_at=None, seed=3):
         def report(stage, done, _):
             if (stage, done) == stop_at:

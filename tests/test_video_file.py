@@ -11,7 +11,7 @@ def test_it_is_h264_that_browsers_play_with_the_sound_untouched(clip, tmp_path):
     output = annotate_video(clip, tmp_path / "out.mp4").outputs[0]
     with av.open(output) as made, av.open(clip) as given:
         video = made.streams.video[0]
-        assert (video.codec_context.name, video.format.name, video.duration * video.time_base) == (
+        assert (video.cctx.name, video.cctx.format.name, video.duration * video.time_base) == (
             "h264",
             "yuv420p",
             1,
@@ -48,9 +48,19 @@ def test_a_click_stays_with_its_flash(tmp_path, name, codec, start):
     assert click_time(output) == pytest.approx(flash, abs=0.015)
 
 
-def test_all_sound_and_subtitle_tracks_are_kept(shared, tmp_path):
-    output = annotate_video(shared / "containers" / "multi_video_audio_subs.mp4", tmp_path / "out.mp4", end=3).outputs[
-        0
-    ]
-    with av.open(output) as made:
-        assert sorted(stream.type for stream in made.streams) == ["audio"] * 2 + ["subtitle"] * 2 + ["video"]
+def cues(path):
+    with av.open(path) as video:
+        packets = [packet for packet in video.demux(subtitles=0) if packet.size]
+        shown = [(float(p.pts * p.time_base), part.dialogue) for p in packets for part in p.decode()]
+    return [(round(time, 2), text) for time, text in shown if text]
+
+
+def test_all_sound_and_subtitle_tracks_are_kept_in_any_container(shared, tmp_path):
+    video = shared / "containers" / "multi_video_audio_subs.mp4"
+    expected = [cue for cue in cues(video) if cue[0] < 3]
+    for name in "copied.mp4", "converted.mkv", "back.mp4":
+        video = annotate_video(video, tmp_path / name, end=3).outputs[0]
+        with av.open(video) as made:
+            assert sorted(stream.type for stream in made.streams) == ["audio"] * 2 + ["subtitle"] * 2 + ["video"]
+        assert [text for _, text in cues(video)] == [text for _, text in expected] != []
+        assert [time for time, _ in cues(video)] == pytest.approx([time for time, _ in expected], abs=0.08)

@@ -22,6 +22,17 @@ class Tree:
     ranks: np.ndarray  # for each zone
     zones: np.ndarray  # (height, width)
 
+    @property
+    def areas(self) -> np.ndarray:
+        return self.spans[:, 1] - self.spans[:, 0]
+
+    def grown(self, levels: int) -> np.ndarray:
+        """The node that each has become when the threshold is this much higher."""
+        nodes = np.arange(len(self.parents))
+        for _ in range(levels):
+            nodes = np.where(self.levels[self.parents[nodes]] <= self.levels + levels, self.parents[nodes], nodes)
+        return nodes
+
 
 def component_tree(zones: Zones, *, inverted: bool = False, min_area: int = 1) -> Tree:
     """The tree of an image, or of 255 minus it, less the nodes under `min_area` pixels."""

@@ -11,7 +11,7 @@ from textdet.lines import renumber_lines
 from textdet.methods import Finder, load_method, method_module
 from textdet.models import SHIPPED, digest
 from textdet.overlaps import suppress_overlaps
-from textdet.planes import Planes, Pyramid
+from textdet.planes import Planes, Pyramid, working_size
 from textdet.stages import Stages
 from textdet.words import Words
 
@@ -20,7 +20,7 @@ def find_words(
     finder: Finder, given: Planes, min_score: float, min_height: float = 0, whole: tuple[int, int] | None = None
 ) -> Stages:
     whole = whole or given.size
-    size = np.maximum(np.round(np.divide(finder.working_size(*whole), whole) * given.size), 1).astype(int)
+    size = np.maximum(np.round(np.divide(working_size(*whole), whole) * given.size), 1).astype(int)
     stages = finder.find(Pyramid(given.resized(*size.tolist()))).scaled(given.size / size)
     words = replace(stages.words, quads=stages.words.quads.clip(0, given.size))
     words = suppress_overlaps(words[(words.scores >= min_score) & (areas(words.quads) > 0)])

@@ -6,7 +6,7 @@ import numpy as np
 from numba import njit
 from scipy.spatial import KDTree
 
-from textdet.patches import PATCH_HEIGHT, PATCH_WIDTH, patch_steps
+from textdet.patches import patch_steps
 from textdet.planes import Planes
 from textdet.region_net import Guesses
 from textdet.regions import Regions
@@ -44,16 +44,16 @@ def _ink(
     steps: np.ndarray,
     out: np.ndarray,
 ) -> None:
-    """For each mask, mean Y, U and V under it and its stroke width: twice its area over its perimeter."""
+    height, width = patches.shape[2:]
     for n in range(len(patches)):
         area = perimeter = 1e-3
-        for i in range(1, PATCH_HEIGHT):
-            row = min(max(int(centres[n, 1] + (i + 0.5 - PATCH_HEIGHT / 2) * steps[n]), 0), y.shape[0] - 1)
-            for j in range(1, PATCH_WIDTH):
+        for i in range(1, height):
+            row = min(max(int(centres[n, 1] + (i + 0.5 - height / 2) * steps[n]), 0), y.shape[0] - 1)
+            for j in range(1, width):
                 cover = float(patches[n, 0, i, j])
                 perimeter += abs(cover - patches[n, 0, i - 1, j]) + abs(cover - patches[n, 0, i, j - 1])
                 if cover:
-                    column = min(max(int(centres[n, 0] + (j + 0.5 - PATCH_WIDTH / 2) * steps[n]), 0), y.shape[1] - 1)
+                    column = min(max(int(centres[n, 0] + (j + 0.5 - width / 2) * steps[n]), 0), y.shape[1] - 1)
                     area += cover
                     out[n, 0] += cover * y[row, column]
                     out[n, 1] += cover * u[row // 2, column // 2]
@@ -63,22 +63,28 @@ def _ink(
         out[n, 3] = 2 * area / perimeter * steps[n]
 
 
-def _nearest_pairs(points: np.ndarray) -> np.ndarray:
+def measure_ink(planes: Planes, regions: Regions, patches: np.ndarray, steps: np.ndarray) -> np.ndarray:
+    """(n, 4): the mean Y, U and V under each mask, and its stroke width: twice its area over its perimeter."""
+    ink = np.zeros((len(regions), 4))
+    _ink(*map(np.ascontiguousarray, planes.channels), patches, regions.centres, steps, ink)
+    return ink
+
+
+def nearest_pairs(points: np.ndarray, neighbours: int = NEIGHBOURS) -> np.ndarray:
     """(m, 2) with the lower index first: each point with its nearest few, so that m grows only as n does."""
     count = len(points)
     if count < 2:
         return np.empty((0, 2), int)
-    others = KDTree(points).query(points, k=min(NEIGHBOURS + 1, count))[1]
+    others = KDTree(points).query(points, k=min(neighbours + 1, count))[1]
     own = np.arange(count)[:, None]
     codes = np.unique((np.minimum(own, others) * count + np.maximum(own, others))[own != others])
     return np.stack(np.divmod(codes, count), axis=1)
 
 
 def neighbour_graph(planes: Planes, regions: Regions, patches: np.ndarray, guesses: Guesses) -> Graph:
-    ink = np.zeros((len(regions), 4))
-    _ink(*map(np.ascontiguousarray, planes.channels), patches, regions.centres, patch_steps(regions), ink)
+    ink = measure_ink(planes, regions, patches, patch_steps(regions))
     # The third coordinate keeps small print from crowding out the neighbours of a large letter.
-    ends = _nearest_pairs(np.column_stack([guesses.centres, 3 * guesses.heights]))
+    ends = nearest_pairs(np.column_stack([guesses.centres, 3 * guesses.heights]))
     a, b = ends.T
 
     def log_ratio(values: np.ndarray) -> np.ndarray:

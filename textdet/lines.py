@@ -52,7 +52,7 @@ def lines_of(quads: np.ndarray, scores: np.ndarray) -> Lines:
     return Lines(quads.mean(axis=1), geometry.angles(quads), geometry.heights(quads), geometry.lengths(quads), scores)
 
 
-def _groups(count: int, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+def linked_groups(count: int, a: np.ndarray, b: np.ndarray) -> np.ndarray:
     """Number, from 0, the groups that links from `a` to `b` make of `count` pieces."""
     return connected_components(coo_array((np.ones(len(a)), (a, b)), (count, count)), directed=False)[1]
 
@@ -96,7 +96,7 @@ def group_into_lines(regions: Regions, guesses: Guesses, graph: Graph, is_text: 
     for _ in range(3):
         if not waiting.any():
             break
-        groups = _groups(len(pieces), *links[waiting[links].all(axis=1)].T)
+        groups = linked_groups(len(pieces), *links[waiting[links].all(axis=1)].T)
         group = np.unique(groups[waiting], return_inverse=True)[1]
         parts.append(join(pieces[waiting], group))
         offset, height = _misfit(pieces[waiting], parts[-1][group])
@@ -111,7 +111,7 @@ def _same_text(lines: Lines) -> np.ndarray:
     offset, height = _misfit(lines[a], lines[b])
     same = (lines.lengths[a] <= lines.lengths[b]) & (offset < LINK_OFFSET) & (height < LINK_HEIGHT)
     same &= np.abs(np.sin(lines.angles[a] - lines.angles[b])) < LINK_TURN
-    return _groups(len(lines), a[same], b[same])
+    return linked_groups(len(lines), a[same], b[same])
 
 
 def merge_overlapping(lines: Lines) -> Lines:

@@ -18,6 +18,13 @@ def patch_steps(regions: Regions) -> np.ndarray:
     return (regions.sizes / np.array([REGION_MAX_WIDTH, REGION_HEIGHT], np.float32)).max(axis=1)
 
 
+def draw_masks(trees: list[Tree], regions: Regions, steps: np.ndarray, out: np.ndarray) -> None:
+    """Draw each region in the middle of channel 0 of its blank patch, which must have a pixel to spare."""
+    for layer, tree in enumerate(trees):
+        rows, pixel = np.flatnonzero(regions.layers == layer), PLANES[layer // 2][1]
+        _draw_masks(tree.zones, tree.ranks, regions.spans, regions.boxes / pixel, steps / pixel, rows, out)
+
+
 def cut_patches(pyramid: Pyramid, trees: list[Tree], regions: Regions) -> np.ndarray:
     """(n, 2, height, width) uint8: each region's mask, and its surroundings in its own plane.
 
@@ -25,27 +32,19 @@ def cut_patches(pyramid: Pyramid, trees: list[Tree], regions: Regions) -> np.nda
     """
     patches = np.zeros((len(regions), 2, PATCH_HEIGHT, PATCH_WIDTH), np.uint8)
     steps, centres = patch_steps(regions), regions.centres
+    draw_masks(trees, regions, steps, patches)
     octaves = np.ceil(np.log2(steps / 1.5)).clip(0).astype(int)
-    for layer, tree in enumerate(trees):
-        in_layer, (channel, pixel) = regions.layers == layer, PLANES[layer // 2]
-        _cut_masks(
-            tree.zones,
-            tree.ranks,
-            regions.spans,
-            regions.boxes / pixel,
-            steps / pixel,
-            np.flatnonzero(in_layer),
-            patches,
-        )
+    for layer in range(len(trees)):
+        in_layer = regions.layers == layer
         for octave in set(octaves[in_layer].tolist()):
-            plane, pixel = pyramid.octave(channel, 2**octave)
+            plane, pixel = pyramid.octave(PLANES[layer // 2][0], 2**octave)
             rows = np.flatnonzero(in_layer & (octaves == octave))
             _cut_surroundings(plane, centres / pixel, steps / pixel, 1 - 2 * (layer % 2), rows, patches)
     return patches
 
 
 @njit(nogil=True, cache=True)
-def _cut_masks(
+def _draw_masks(
     zones: np.ndarray,
     ranks: np.ndarray,
     spans: np.ndarray,
@@ -54,7 +53,7 @@ def _cut_masks(
     rows: np.ndarray,
     out: np.ndarray,
 ) -> None:
-    """Draw each region's mask in channel 0, with 2x2 samples a pixel so that thin strokes show."""
+    """With 2x2 samples a pixel, so that thin strokes show."""
     for n in rows:
         left, top, right, bottom = boxes[n, 0], boxes[n, 1], boxes[n, 2], boxes[n, 3]
         half_step = steps[n] / 2
@@ -66,7 +65,7 @@ def _cut_masks(
                 if top <= y < bottom and left <= x < right:
                     rank = ranks[zones[int(y), int(x)]]
                     inside = (spans[n, 0] <= rank) & (rank < spans[n, 1])
-                    out[n, 0, (i + PATCH_HEIGHT) >> 1, (j + PATCH_WIDTH) >> 1] += 63 * inside
+                    out[n, 0, (i + out.shape[2]) >> 1, (j + out.shape[3]) >> 1] += 63 * inside
 
 
 @njit(nogil=True, cache=True, fastmath=True)

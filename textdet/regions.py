@@ -1,5 +1,6 @@
 """Stable regions of Y, U and V, dark and light: the candidates for letters."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import cv2
@@ -26,8 +27,7 @@ MIN_FILL = 0.1
 PLANES = (0, 1), (1, 2), (2, 2), (0, 4)
 
 _GREY = np.arange(256)
-_LUMA = (_GREY * LEVELS // 256).astype(np.uint8)
-_CHROMA = _LUMA[np.clip(2 * _GREY - 128, 0, 255)]  # colour is fainter: double its contrast
+_DOUBLED = np.clip(2 * _GREY - 128, 0, 255)  # colour is fainter than grey
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,20 +46,56 @@ class Regions(Table):
         return self.boxes[:, 2:] - self.boxes[:, :2]
 
 
-def extract_regions(pyramid: Pyramid) -> tuple[Regions, list[Tree]]:
-    """The regions, and the tree of each layer."""
+def _letter_shaped(tree: Tree) -> np.ndarray:
+    """The nodes that could be a letter or a few. The root, which is the whole picture, is not."""
+    width, height = tree.boxes[:, 2] - tree.boxes[:, 0], tree.boxes[:, 3] - tree.boxes[:, 1]
+    fits = (height >= MIN_HEIGHT) & (np.maximum(width, height) <= MAX_ASPECT * np.minimum(width, height))
+    fits[-1:] = False
+    return fits & (tree.areas >= MIN_FILL * width * height)
+
+
+def stable_boxes(tree: Tree) -> np.ndarray:
+    """The nodes whose box holds for `STABLE_LEVELS`."""
+    above = tree.grown(STABLE_LEVELS - 1)
+    return _one_of_each_chain(tree, _letter_shaped(tree), above, tree.areas[above] / tree.areas)
+
+
+def maximally_stable(tree: Tree, max_variation: float) -> np.ndarray:
+    """The nodes whose area grows less over the next level than their parent's and their children's do."""
+    variation = tree.areas[tree.grown(1)] / tree.areas - 1
+    least = (variation <= variation[tree.parents]) & (variation <= max_variation)
+    heirs = 2 * tree.areas > tree.areas[tree.parents]
+    least[tree.parents[heirs & (variation < variation[tree.parents])]] = False
+    return _one_of_each_chain(tree, least & _letter_shaped(tree), np.arange(len(least)), variation)
+
+
+def extract_regions(
+    pyramid: Pyramid,
+    *,
+    planes: int = len(PLANES),
+    levels: int = LEVELS,
+    select: Callable[[Tree], np.ndarray] = stable_boxes,
+) -> tuple[Regions, list[Tree]]:
+    """The regions of the first few `PLANES`, and the tree of each layer."""
     parts, trees = [], []
-    for channel, pixel in PLANES:
-        zones = flat_zones(cv2.LUT(pyramid.octave(channel, pixel)[0], _CHROMA if channel else _LUMA))
+    for channel, pixel in PLANES[:planes]:
+        table = ((_DOUBLED if channel else _GREY) * levels // 256).astype(np.uint8)
+        zones = flat_zones(cv2.LUT(pyramid.octave(channel, pixel)[0], table))
         trees += [component_tree(zones, inverted=light, min_area=MIN_AREA) for light in (False, True)]
     for layer, tree in enumerate(trees):
-        nodes = np.flatnonzero(_select_stable(tree.levels, tree.boxes, tree.spans, tree.parents))
+        nodes = select(tree)
         boxes = tree.boxes[nodes].astype(np.float32) * PLANES[layer // 2][1]
         parts.append(Regions(np.full(len(nodes), layer), boxes, tree.spans[nodes]))
     return Regions.concatenate(parts), trees
 
 
-@njit(nogil=True, cache=True, inline="always")
+def _one_of_each_chain(tree: Tree, eligible: np.ndarray, above: np.ndarray, variation: np.ndarray) -> np.ndarray:
+    chosen = np.zeros(len(eligible), bool)
+    _choose(tree.boxes, tree.parents, eligible, above, variation, np.full(len(eligible), -1), chosen)
+    return np.flatnonzero(chosen)
+
+
+@njit(nogil=True, cache=True)
 def _holds(boxes: np.ndarray, inner: int, outer: int, share: float) -> bool:
     """Whether the outer box is no wider and no higher than the inner one, give or take a share of its height."""
     width, height = boxes[inner, 2] - boxes[inner, 0], boxes[inner, 3] - boxes[inner, 1]
@@ -68,29 +104,25 @@ def _holds(boxes: np.ndarray, inner: int, outer: int, share: float) -> bool:
 
 
 @njit(nogil=True, cache=True)
-def _select_stable(levels: np.ndarray, boxes: np.ndarray, spans: np.ndarray, parents: np.ndarray) -> np.ndarray:
-    """Mark, in each chain of nested nodes with nearly one box, the stable node whose area varies least."""
-    count = len(levels)
-    chosen = np.zeros(count, np.bool_)
-    best = np.full(count, -1, np.int32)  # the choice so far of the chain that has reached this node
-    variation = np.empty(count, np.float32)
-    for node in range(count - 1):  # the root is the whole picture
-        width, height = boxes[node, 2] - boxes[node, 0], boxes[node, 3] - boxes[node, 1]
-        area = spans[node, 1] - spans[node, 0]
+def _choose(
+    boxes: np.ndarray,
+    parents: np.ndarray,
+    eligible: np.ndarray,
+    above: np.ndarray,
+    variation: np.ndarray,
+    best: np.ndarray,
+    chosen: np.ndarray,
+) -> None:
+    """In each chain of nested nodes with nearly one box, mark the node that varies least.
+
+    It must be eligible, and its box must hold up to the node `above` it. `best` carries a chain's choice upwards.
+    """
+    for node in range(len(parents)):
         rival = best[node]
-        if (
-            height >= MIN_HEIGHT
-            and max(width, height) <= MAX_ASPECT * min(width, height)
-            and area >= MIN_FILL * width * height
-        ):
-            above = node
-            while parents[above] != above and levels[parents[above]] < levels[node] + STABLE_LEVELS:
-                above = parents[above]
-            variation[node] = (spans[above, 1] - spans[above, 0]) / area
-            if _holds(boxes, node, above, STABLE_GROWTH) and (rival < 0 or variation[node] < variation[rival]):
-                if rival >= 0:
-                    chosen[rival] = False
-                chosen[node], best[node] = True, node
+        wins = eligible[node] and (rival < 0 or variation[node] < variation[rival])
+        if wins and _holds(boxes, node, above[node], STABLE_GROWTH):
+            if rival >= 0:
+                chosen[rival] = False
+            chosen[node], best[node] = True, node
         if best[node] >= 0 and _holds(boxes, best[node], parents[node], CHAIN_GROWTH):
             best[parents[node]] = best[node]
-    return chosen

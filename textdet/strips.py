@@ -1,4 +1,4 @@
-"""Lines cut out of the picture as upright strips, for the line network."""
+"""Lines cut out of the picture as upright strips."""
 
 import cv2
 import numpy as np
@@ -17,14 +17,14 @@ def strip_matrices(centres: np.ndarray, angles: np.ndarray, heights: np.ndarray,
     return np.stack([cos, -sin, x, sin, cos, y], axis=1, dtype=float).reshape(-1, 2, 3)
 
 
-def cut_strip(pyramid: Pyramid, matrix: np.ndarray, width: int) -> np.ndarray:
-    """(3, 32, width) uint8 YUV."""
-    strip = np.empty((3, STRIP_HEIGHT, width), np.uint8)
+def cut_strip(pyramid: Pyramid, matrix: np.ndarray, width: int, height: int = STRIP_HEIGHT) -> np.ndarray:
+    """(3, height, width) uint8 YUV."""
+    strip = np.empty((3, height, width), np.uint8)
     (a, b, x), (c, d, y) = matrix.tolist()
     for channel in range(3):
         plane, pixel = pyramid.octave(channel, abs(a * d - b * c) ** 0.5)
         # OpenCV puts pixel centres, not corners, on whole numbers.
         warp = np.array([[a, b, x + (a + b - pixel) / 2], [c, d, y + (c + d - pixel) / 2]]) / pixel
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-        cv2.warpAffine(plane, warp, (width, STRIP_HEIGHT), strip[channel], flags, cv2.BORDER_REPLICATE)
+        cv2.warpAffine(plane, warp, (width, height), strip[channel], flags, cv2.BORDER_REPLICATE)
     return strip

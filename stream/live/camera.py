@@ -50,7 +50,7 @@ class Camera:
                     )
                 stamp = (picture.pts or 0) * (picture.time_base or Fraction(0))
                 if tracker is None:
-                    display, clock = Display(picture, None), Clock(stamp, Fraction(30))
+                    display, clock = Display(picture, Fraction(1)), Clock(stamp, Fraction(30))
                     tracker = LiveTracker(self._helpers, display.size, display.colours, "the camera")
                 start = clock.time(stamp)
                 result = tracker.step(Frame(index, float(start), float(start + clock.step), display.show(picture), []))

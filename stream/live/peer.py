@@ -62,6 +62,8 @@ class Peer:
             raise BadOffer(f"The offer must {'send' if self.sends else 'receive'} one video track.")
         if len(media) > MAX_SECTIONS or any(len(section.ice_candidates) > MAX_CANDIDATES for section in media):
             raise BadOffer(f"An offer may have {MAX_SECTIONS} media sections, with {MAX_CANDIDATES} candidates each.")
+        if not (videos[0].dtls and videos[0].dtls.fingerprints and videos[0].ice and videos[0].ice.password):
+            raise BadOffer("The offer lacks its fingerprint or its ICE password.")
         codecs = {codec.mimeType.lower() for codec in videos[0].rtp.codecs}
         if not codecs & ({"video/h264", "video/vp8"} if self.sends else {"video/h264"}):
             raise BadOffer(f"The offer must include H.264{' or VP8' * self.sends}.")

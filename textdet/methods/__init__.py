@@ -15,9 +15,6 @@ METHODS = "default", "crf", "cluster"
 
 
 class Finder(Protocol):
-    def working_size(self, width: int, height: int) -> tuple[int, int]:
-        """The size at which a picture is searched."""
-
     def find(self, pyramid: "Pyramid") -> "Stages":
         """Every word that may be one, scored, and what led to them."""
 

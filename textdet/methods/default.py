@@ -11,7 +11,7 @@ from textdet.crf import CrfWeights
 from textdet.line_net import read_lines
 from textdet.models import read_manifest
 from textdet.network import Network
-from textdet.planes import Pyramid, working_size
+from textdet.planes import Pyramid
 from textdet.stages import Stages
 from textdet.word_net import score_words
 
@@ -26,8 +26,6 @@ class Method:
     line_net: Network
     word_net: Network
     calibration: list[float]  # a gain and a bias for the word network's logit
-
-    working_size = staticmethod(working_size)
 
     def find(self, pyramid: Pyramid) -> Stages:
         found = find_candidates(pyramid, self.region_net)

@@ -1,11 +1,12 @@
 """The CRF's weights, fitted through a few steps of mean-field inference, and then the context rule's."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import torch
+from torch import Tensor
 from torch.nn import functional
 
 from textdet.candidates import find_candidates
@@ -19,23 +20,33 @@ from textdet.training.logistic import fit_logistic
 from textdet.training.region_samples import UNKNOWN, true_guesses
 
 
-def _fit_field(guesses: Guesses, graph: Graph, truth: np.ndarray) -> CrfWeights:
-    arrays = guesses.logits, truth, graph.ends, graph.differences().astype(np.float32)
-    logits, is_text, ends, differences = map(torch.from_numpy, arrays)
-    known, (a, b) = is_text != UNKNOWN, ends.T
-    values = torch.tensor([1.0, 0.0, -0.5] + [1.0] * differences.shape[1], requires_grad=True)
+def fit_field(
+    costs: Callable[[Tensor], tuple[Tensor, Tensor]], start: list[float], free: int, ends: np.ndarray, marks: np.ndarray
+) -> list[float]:
+    """The values whose unary and pairwise `costs` best give the marks. All but the first `free` stay positive."""
+    is_text, (a, b) = torch.from_numpy(marks), torch.from_numpy(ends).T
+    known, values = is_text != UNKNOWN, torch.tensor(start, requires_grad=True)
     optimiser = torch.optim.Adam([values], lr=0.08)
     for _ in range(150):
-        unary = belief = values[0] * logits + values[1]
-        bonds = torch.exp(values[2] - differences @ values[3:])
+        unary, bonds = costs(values)
+        belief = unary
         for _ in range(3):
             lean = torch.tanh(belief / 2)
             belief = unary.index_add(0, a, bonds * lean[b]).index_add(0, b, bonds * lean[a])
         optimiser.zero_grad()
         functional.binary_cross_entropy_with_logits(belief[known], is_text[known]).backward()
         optimiser.step()
-        values.data[3:].clamp_(min=0)  # a difference never binds regions closer
-    gain, bias, bond, *slopes = (round(value, 4) for value in values.tolist())
+        values.data[free:].clamp_(min=0)
+    return [round(value, 4) for value in values.tolist()]
+
+
+def _fit_weights(guesses: Guesses, graph: Graph, truth: np.ndarray) -> CrfWeights:
+    logits, differences = torch.from_numpy(guesses.logits), torch.from_numpy(graph.differences()).float()
+
+    def costs(values: Tensor) -> tuple[Tensor, Tensor]:
+        return values[0] * logits + values[1], torch.exp(values[2] - differences @ values[3:])
+
+    gain, bias, bond, *slopes = fit_field(costs, [1.0, 0.0, -0.5] + [1.0] * differences.shape[1], 3, graph.ends, truth)
     return CrfWeights(gain, bias, bond, slopes, context=[])
 
 
@@ -49,7 +60,7 @@ def fit_crf(scenes: Iterable[Path], net: Network) -> CrfWeights:
             count += len(truth)
     all_guesses, graphs, truths = zip(*parts, strict=True)
     guesses, graph, truth = Guesses.concatenate(all_guesses), Graph.concatenate(graphs), np.concatenate(truths)
-    weights = _fit_field(guesses, graph, truth)
+    weights = _fit_weights(guesses, graph, truth)
     rejected, clues = context_clues(label_by_min_cut(graph, guesses, weights), graph, guesses)
     known = truth[rejected] != UNKNOWN
     return replace(weights, context=fit_logistic(clues[known], truth[rejected][known], np.zeros(clues.shape[1])))

@@ -13,7 +13,7 @@ from textdet.network import Network
 from textdet.training import nets
 from textdet.training.calibration import calibrate
 from textdet.training.crf_fit import fit_crf
-from textdet.training.region_samples import make_shard
+from textdet.training.region_samples import region_examples
 from textdet.training.strip_samples import save_mistakes, save_proposals, strip_round
 from textdet.training.word_samples import save_word_samples
 from textdet.training.work import Scenes, Work
@@ -26,7 +26,7 @@ DRAFT_SHARE = 0.45  # of the line network's rounds come before its mistakes are 
 def train(work: Work, scenes: Scenes, dev: Sequence[tuple[Path, Labels]]) -> None:
     recipe, files = work.recipe, [file for file, _ in scenes]
     start = default.load(Path(recipe.start)) if recipe.start else None
-    shards = work.shards("patches", make_shard, scenes)
+    shards = work.shards("patches", region_examples, scenes)
     region_net = Network(work.fit_on_shards(nets.RegionNet, REGION_NET, shards).read_bytes())
 
     work.report("CRF", 0, 1)

@@ -8,9 +8,9 @@ import numpy as np
 from textdet.atomic import atomic_path
 
 
-def save_arrays(path: Path, **arrays: Any) -> None:
+def save_arrays(path: Path, *, compressed: bool = False, **arrays: Any) -> None:
     with atomic_path(path) as scratch, scratch.open("wb") as file:
-        np.savez(file, **arrays)
+        (np.savez_compressed if compressed else np.savez)(file, **arrays)
 
 
 def load_arrays(path: Path) -> dict[str, np.ndarray]:

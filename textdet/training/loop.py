@@ -88,6 +88,7 @@ def fit(
             part.load_state_dict(state)
     for number, arrays in _one_ahead(examples, range(done, rounds if pause_at is None else pause_at)):
         inputs, targets = map(torch.from_numpy, arrays)
+        torch.manual_seed(seed + number)  # for dropout
         steps = max(len(inputs) // net.batch, 1)
         for step, (some, wanted) in enumerate(
             zip(inputs.tensor_split(steps), targets.tensor_split(steps), strict=True)

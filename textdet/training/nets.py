@@ -11,6 +11,7 @@ from torch.nn import functional
 
 from textdet import line_net, region_net, word_net
 from textdet.errors import TextdetError
+from textdet.methods.shapes import MASK_SIDE
 from textdet.patches import PATCH_HEIGHT, PATCH_WIDTH
 from textdet.strips import STRIP_HEIGHT
 
@@ -126,7 +127,27 @@ class WordNet(nn.Module):
     loss = staticmethod(functional.binary_cross_entropy_with_logits)
 
 
-Net = RegionNet | LineNet | WordNet
+class MaskNet(nn.Module):
+    """(n, 1, 32, 32) binary patches to (n, 1), the logit of being text: the CNN of method `crf`."""
+
+    example = torch.zeros(2, 1, MASK_SIDE, MASK_SIDE, dtype=torch.uint8)
+    batch = 128
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.layers = nn.Sequential(
+            *(nn.Conv2d(1, 64, 8), nn.MaxPool2d(5), nn.ReLU()),
+            *(nn.Conv2d(64, 256, 4), nn.MaxPool2d(2), nn.ReLU()),
+            *(nn.Flatten(), nn.Linear(256, 256), nn.ReLU(), nn.Dropout(0.5), nn.Linear(256, 1)),
+        )
+
+    def forward(self, masks: Tensor) -> Tensor:
+        return self.layers(masks.float())
+
+    loss = staticmethod(functional.binary_cross_entropy_with_logits)
+
+
+Net = RegionNet | LineNet | WordNet | MaskNet
 
 
 def export(net: Net, path: Path) -> None:

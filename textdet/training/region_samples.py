@@ -1,8 +1,5 @@
 """Examples for the region network. Word quads are enough to label them."""
 
-from collections.abc import Sequence
-from pathlib import Path
-
 import numpy as np
 
 from textdet import geometry
@@ -11,8 +8,7 @@ from textdet.patches import PATCH_HEIGHT, PATCH_WIDTH, cut_patches, patch_steps
 from textdet.planes import Pyramid
 from textdet.region_net import Guesses, outputs_for
 from textdet.regions import Regions, extract_regions
-from textdet.training.corpus import Scene, load_scene
-from textdet.training.files import save_arrays
+from textdet.training.corpus import Scene
 
 UNKNOWN = -1
 # The most regions of each label taken from one scene. Photos teach more, and synthetic backdrops repeat.
@@ -34,43 +30,42 @@ def _letters(regions: Regions, patches: np.ndarray, labels: Labels, words: np.nd
     return (top > -0.7) & (bottom < 0.7) & (bottom - top > 0.28) & ~labels.ignored[words]
 
 
-def true_guesses(scene: Scene, regions: Regions, patches: np.ndarray) -> Guesses:
-    """What the labels say of each region. In place of logits: 1 for text, 0 for not, or `UNKNOWN`."""
+def true_words(scene: Scene, regions: Regions, patches: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each region: 1 for a letter, 0 for not text, or `UNKNOWN`; and for a letter, the index of its word."""
     labels = scene.labels
-    truth = Guesses(
-        np.full(len(regions), UNKNOWN if scene.partial else 0, np.float32),
-        regions.centres,
-        regions.sizes[:, 1].copy(),
-        np.zeros(len(regions), np.float32),
-    )
+    marks = np.full(len(regions), UNKNOWN if scene.partial else 0, np.float32)
     if not len(labels.quads):
-        return truth
+        return marks, np.zeros(len(regions), int)
     inside = geometry.intersections(geometry.quads_of_boxes(regions.boxes), labels.quads)
     inside /= regions.sizes.prod(axis=1, keepdims=True)
-    rows = np.flatnonzero(inside.sum(axis=1) > 0.45)
-    truth.logits[rows] = UNKNOWN
+    rows, words = np.flatnonzero(inside.sum(axis=1) > 0.45), inside.argmax(axis=1)
     if len(rows):
-        rows = rows[_letters(regions[rows], patches[rows], labels, inside[rows].argmax(axis=1))]
-    quads = labels.quads[inside[rows].argmax(axis=1)]
+        marks[rows] = np.where(_letters(regions[rows], patches[rows], labels, words[rows]), 1, UNKNOWN)
+    return marks, words
+
+
+def true_guesses(scene: Scene, regions: Regions, patches: np.ndarray) -> Guesses:
+    """What the labels say of each region, with the marks of `true_words` in place of logits."""
+    marks, words = true_words(scene, regions, patches)
+    truth = Guesses(marks, regions.centres, regions.sizes[:, 1].copy(), np.zeros(len(regions), np.float32))
+    rows = np.flatnonzero(marks == 1)
+    quads = scene.labels.quads[words[rows]]
     down = geometry.axes(geometry.angles(quads))[1]
-    truth.logits[rows] = 1
     truth.centres[rows] += down * ((quads.mean(axis=1) - truth.centres[rows]) * down).sum(axis=1, keepdims=True)
     truth.heights[rows], truth.angles[rows] = geometry.heights(quads), geometry.angles(quads)
     return truth
 
 
-def make_shard(scenes: Sequence[tuple[Path, bool]], seed: Sequence[int], path: Path) -> None:
-    """Save patches and their targets from some scenes, each given as its file and whether it is synthetic."""
-    rng = np.random.default_rng(seed)
-    inputs, targets = [], []
-    for file, is_synthetic in scenes:
-        scene = load_scene(file)
-        pyramid = Pyramid(scene.planes)
-        regions, trees = extract_regions(pyramid)
-        patches = cut_patches(pyramid, trees, regions)
-        truth = true_guesses(scene, regions, patches)
-        for label, limit in (SYNTHETIC_LIMITS if is_synthetic else PHOTO_LIMITS).items():
-            rows = rng.permutation(np.flatnonzero(truth.logits == label))[:limit]
-            inputs.append(patches[rows])
-            targets.append(outputs_for(truth[rows], regions[rows]))
-    save_arrays(path, inputs=np.concatenate(inputs), targets=np.concatenate(targets))
+def drawn(rng: np.random.Generator, marks: np.ndarray, is_synthetic: bool) -> np.ndarray:
+    """The indices of some of a scene's examples of each label."""
+    limits = SYNTHETIC_LIMITS if is_synthetic else PHOTO_LIMITS
+    return np.concatenate([rng.permutation(np.flatnonzero(marks == mark))[:limit] for mark, limit in limits.items()])
+
+
+def region_examples(scene: Scene, rng: np.random.Generator, is_synthetic: bool) -> tuple[np.ndarray, np.ndarray]:
+    pyramid = Pyramid(scene.planes)
+    regions, trees = extract_regions(pyramid)
+    patches = cut_patches(pyramid, trees, regions)
+    truth = true_guesses(scene, regions, patches)
+    rows = drawn(rng, truth.logits, is_synthetic)
+    return patches[rows], outputs_for(truth[rows], regions[rows])

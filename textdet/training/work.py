@@ -12,8 +12,8 @@ from typing import TypeVar
 import numpy as np
 
 from textdet.errors import TextdetError
-from textdet.training.corpus import Order, make_scene
-from textdet.training.files import load_arrays
+from textdet.training.corpus import Order, Scene, load_scene, make_scene
+from textdet.training.files import load_arrays, save_arrays
 from textdet.training.loop import Examples, fit
 from textdet.training.nets import Net
 from textdet.training.recipe import Recipe
@@ -23,6 +23,7 @@ SCENES_PER_SHARD = 200
 T = TypeVar("T")
 Report = Callable[[str, int, int], None]  # the stage, the steps done and the steps in all
 Scenes = Sequence[tuple[Path, bool]]  # each one's file, and whether it is synthetic
+Sampler = Callable[[Scene, np.random.Generator, bool], Examples]  # the last argument is that flag
 
 
 @dataclass(frozen=True)
@@ -59,14 +60,21 @@ class Work:
                 self.report(stage, done, len(paths))
         return paths
 
-    def scenes(self, orders: list[Order]) -> Scenes:
-        files = self.files("scenes", make_scene, orders)
+    def scenes(self, orders: list[Order], stage: str = "scenes") -> Scenes:
+        files = self.files(stage, make_scene, orders)
         return [(file, order.photo is None) for file, order in zip(files, orders, strict=True)]
 
-    def shards(self, stage: str, make: Callable[[Scenes, Sequence[int], Path], None], scenes: Scenes) -> list[Path]:
-        """Files of examples, each made from a fair sample of the scenes and a seed."""
+    def shards(self, stage: str, examples: Sampler, scenes: Scenes) -> list[Path]:
+        """Files of examples, each made from a fair sample of the scenes."""
         count = max(len(scenes) // SCENES_PER_SHARD, 1)
-        return self.files(stage, lambda k, path: make(scenes[k::count], [self.recipe.seed, k], path), range(count))
+
+        def make(number: int, path: Path) -> None:
+            rng = np.random.default_rng([self.recipe.seed, number])
+            parts = [examples(load_scene(file), rng, is_synthetic) for file, is_synthetic in scenes[number::count]]
+            inputs, targets = map(np.concatenate, zip(*parts, strict=True))
+            save_arrays(path, inputs=inputs, targets=targets)
+
+        return self.files(stage, make, range(count))
 
     def shuffled(self, files: Sequence[Path], number: int) -> Examples:
         parts = [load_arrays(file) for file in files]

@@ -1,0 +1,52 @@
+"""MOTA and IDF1 for files and live, on clips that have a NAME.truth.json. Those named alike up to a _ are pooled.
+
+    python benchmarks/tracks.py DATA/tracks
+
+For the live figures each clip is played at its natural speed, so the machine must be idle.
+"""
+
+import json
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import closing
+from itertools import groupby
+from pathlib import Path
+
+import numpy as np
+
+from stream import FrameResult, track_video
+from stream.exports.entries import frame_entry
+from stream.live.following import Helpers, LiveTracker
+from stream.options import Options
+from stream.source import Source
+from stream.terminal import print_table
+from tracking.evaluation import score_tracks
+
+
+def played_live(video: Path) -> Iterator[FrameResult]:
+    with closing(Helpers(Options())) as helpers, closing(Source(video)) as source:
+        tracker, began = LiveTracker(helpers, source.display.size, source.display.colours, ""), time.monotonic()
+        for frame in source.frames():
+            time.sleep(max(began + frame.time - time.monotonic(), 0))
+            yield tracker.step(frame)
+
+
+def true_words(video: Path) -> list[list[dict]]:
+    return [frame["words"] for frame in json.loads(video.with_suffix(".truth.json").read_text())["frames"]]
+
+
+def main(folder: Path) -> None:
+    rows: list[tuple] = [("clips", "mode", "MOTA", "IDF1", "id switches", "missed", "false", "searched")]
+    for kind, (*videos,) in groupby(sorted(folder.glob("*.mp4")), lambda path: path.stem.split("_")[0]):
+        for mode, follow in ("file", track_video), ("live", played_live):
+            runs = [list(map(frame_entry, follow(video))) for video in videos]
+            found = ([frame["words"] for frame in run] for run in runs)
+            scores = score_tracks(map(zip, map(true_words, videos), found))
+            searched = float(np.mean([frame["searched"] for run in runs for frame in run]))
+            rows.append((kind, mode, *vars(scores).values(), searched))
+    print_table(rows)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

@@ -1,0 +1,79 @@
+"""Training the `crf` method: its CNN, the weights of its pairwise cost, and its forests."""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from textdet.labels import Labels
+from textdet.methods.crf import FILES, FOREST_FILE, MANIFEST, MASK_NET, Method, edges_of, find_shapes, text_chances
+from textdet.methods.crf_forests import FORESTS
+from textdet.methods.shapes import Shapes, neighbours
+from textdet.models import save_manifest
+from textdet.network import Network
+from textdet.patches import cut_patches
+from textdet.planes import Pyramid
+from textdet.training.corpus import Order, Scene, load_scene
+from textdet.training.crf_fit import fit_field
+from textdet.training.files import load_arrays, save_arrays
+from textdet.training.loop import Examples
+from textdet.training.nets import MaskNet
+from textdet.training.paper_labels import level_only, mark_blocks
+from textdet.training.region_samples import UNKNOWN, drawn, true_words
+from textdet.training.trees import random_forest
+from textdet.training.work import Scenes, Work
+
+FIELD_SCENES = 100  # if there are no dev photos
+
+
+def _marked(scene: Scene) -> tuple[Shapes, np.ndarray]:
+    pyramid = Pyramid(scene.planes)
+    shapes, trees = find_shapes(pyramid)
+    return shapes, true_words(level_only(scene), shapes, cut_patches(pyramid, trees, shapes))[0]
+
+
+def _mask_examples(scene: Scene, rng: np.random.Generator, is_synthetic: bool) -> Examples:
+    shapes, marks = _marked(scene)
+    rows = drawn(rng, marks, is_synthetic)
+    return shapes.masks[rows], marks[rows, None]
+
+
+def _fit_bonds(net: Network, scenes: Scenes) -> list[float]:
+    parts, count = [], 0
+    for file, _ in scenes:
+        shapes, marks = _marked(load_scene(file))
+        edges, likeness = edges_of(shapes, neighbours(shapes))
+        parts.append((2 * text_chances(net, shapes) - 1, likeness, edges + count, marks))
+        count += len(shapes)
+    unary, likeness, edges, marks = map(np.concatenate, zip(*parts, strict=True))
+    lean, alike = torch.from_numpy(unary).float(), torch.from_numpy(likeness).float()
+    # A minimum cut does not care for the scale of its costs, so that is fitted and then divided out.
+    scale, *bonds = fit_field(lambda values: (values[0] * lean, alike @ values[1:]), [4.0] + [0.2] * 4, 0, edges, marks)
+    return [round(bond / max(scale, 1), 4) for bond in bonds]
+
+
+def _save_word_samples(method: Method, scene_file: Path, path: Path) -> None:
+    scene = load_scene(scene_file)
+    stages, samples = method.propose(Pyramid(scene.planes))
+    marks = mark_blocks(scene, stages.words.quads)
+    rows = {name: np.column_stack([features, marks[words]]) for name, (words, features) in samples.items()}
+    save_arrays(path, **{name: table[table[:, -1] != UNKNOWN].astype(np.float16) for name, table in rows.items()})
+
+
+def train(work: Work, scenes: Scenes, dev: Sequence[tuple[Path, Labels]]) -> None:
+    net = Network(work.fit_on_shards(MaskNet, MASK_NET, work.shards("masks", _mask_examples, scenes)).read_bytes())
+    others = work.scenes([Order("", *photo) for photo in dev], "dev")
+    work.report("CRF", 0, 1)
+    bonds = _fit_bonds(net, others or scenes[:: max(len(scenes) // FIELD_SCENES, 1)])
+    files = work.files("words", partial(_save_word_samples, Method(net, bonds, {})), [file for file, _ in scenes])
+    samples, arrays = list(map(load_arrays, files)), dict[str, Any]()
+    for done, name in enumerate(FORESTS):
+        work.report("forests", done, len(FORESTS))
+        table = np.concatenate([some[name] for some in samples if name in some] or [np.empty((0, 1))])
+        arrays |= random_forest(table[:, :-1], table[:, -1], work.recipe.seed, work.threads).arrays(name)
+    save_arrays(work.folder / FOREST_FILE, compressed=True, **arrays)
+    save_manifest(work.folder / MANIFEST, work.recipe, bonds=bonds)
+    work.deliver(FILES)
