@@ -90,7 +90,7 @@ def test_a_bad_model_folder_is_named(tmp_path):
     with pytest.raises(TextdetError, match=r"models\.json: No such file"):
         Detector(tmp_path)
     shutil.copytree(SHIPPED, tmp_path / "m")
-    (tmp_path / "m" / "line.onnx").write_bytes(b"not a network")
+    (tmp_path / "m" / "line.int8.onnx").write_bytes(b"not a network")
     with pytest.raises(TextdetError, match="m: not a usable model folder"):
         Detector(tmp_path / "m")
 

@@ -1,9 +1,11 @@
 import numpy as np
 import pytest
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 
 from textdet import Words
 from textdet.geometry import axes, overlaps, quads_of_boxes, transform
-from textdet.lines import Lines, join, merge_overlapping
+from textdet.lines import Lines, join, linked_groups, merge_overlapping
 from textdet.overlaps import suppress_overlaps
 from textdet.planes import Planes, Pyramid
 from textdet.strips import cut_strip, strip_matrices
@@ -62,3 +64,10 @@ def test_overlaps_agree_with_trying_every_pair(seed):
     i, j, shared = overlaps(*quads_of_boxes(boxes.astype(float)))
     assert len(i) == (sides > 0).all(axis=2).sum()
     assert shared == pytest.approx(sides.clip(0).prod(axis=2)[i, j])
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_groups_are_the_connected_components(seed):
+    a, b = np.random.default_rng(seed).integers(0, 60, (2, 5 * seed))
+    expected = connected_components(coo_array((np.ones(len(a)), (a, b)), (60, 60)), directed=False)[1]
+    assert linked_groups(60, a, b).tolist() == expected.tolist()

@@ -55,8 +55,9 @@ def angles(quads: np.ndarray) -> np.ndarray:
 
 def axes(angle: np.ndarray | float) -> tuple[np.ndarray, np.ndarray]:
     """Unit vectors along text at this angle, and from its top to its bottom."""
-    cos, sin = np.cos(angle), np.sin(angle)
-    return np.stack([cos, sin], axis=-1), np.stack([-sin, cos], axis=-1)
+    along = np.empty((*np.shape(angle), 2), np.result_type(angle))
+    along[..., 0], along[..., 1] = np.cos(angle), np.sin(angle)
+    return along, along[..., ::-1] * np.array([-1, 1], np.int8)
 
 
 def cross(a: np.ndarray, b: np.ndarray) -> np.ndarray:

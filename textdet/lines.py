@@ -3,8 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
+from numba import njit
 from scipy.special import expit
 
 from textdet import geometry
@@ -14,6 +13,7 @@ from textdet.region_net import Guesses
 from textdet.regions import Regions
 from textdet.table import Table
 from textdet.words import Words
+from textdet.zones import find_root
 
 # Two pieces are on one line if they differ by less than this: see `Graph` for the units.
 LINK_GAP, LINK_OFFSET, LINK_HEIGHT, LINK_TURN = 1.5, 0.25, 0.25, 0.35
@@ -52,9 +52,21 @@ def lines_of(quads: np.ndarray, scores: np.ndarray) -> Lines:
     return Lines(quads.mean(axis=1), geometry.angles(quads), geometry.heights(quads), geometry.lengths(quads), scores)
 
 
+@njit(nogil=True, cache=True)
+def _unite(a: np.ndarray, b: np.ndarray, links: np.ndarray) -> None:
+    """Union-find. It leaves each piece linked to the first of its group."""
+    for n in range(len(a)):
+        first, second = find_root(links, a[n]), find_root(links, b[n])
+        links[max(first, second)] = min(first, second)
+    for n in range(len(links)):
+        links[n] = links[links[n]]
+
+
 def linked_groups(count: int, a: np.ndarray, b: np.ndarray) -> np.ndarray:
     """Number, from 0, the groups that links from `a` to `b` make of `count` pieces."""
-    return connected_components(coo_array((np.ones(len(a)), (a, b)), (count, count)), directed=False)[1]
+    links = np.arange(count, dtype=np.uint32)
+    _unite(a.astype(np.uint32), b.astype(np.uint32), links)
+    return np.cumsum(links == np.arange(count))[links] - 1
 
 
 def join(pieces: Lines, group: np.ndarray) -> Lines:

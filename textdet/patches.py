@@ -11,6 +11,7 @@ PATCH_HEIGHT, PATCH_WIDTH = 24, 40
 REGION_HEIGHT = 9  # in patch pixels, which leaves room for a neighbour or two on each side
 REGION_MAX_WIDTH = 36
 CONTRAST_FLOOR = 6  # grey values added to a patch's spread, so that faint noise stays faint
+_CHANNELS = np.array([channel for channel, _ in PLANES])
 
 
 def patch_steps(regions: Regions) -> np.ndarray:
@@ -19,7 +20,7 @@ def patch_steps(regions: Regions) -> np.ndarray:
 
 
 def draw_masks(trees: list[Tree], regions: Regions, steps: np.ndarray, out: np.ndarray) -> None:
-    """Draw each region in the middle of channel 0 of its blank patch, which must have a pixel to spare."""
+    """Draw each region in the middle of channel 0 of its blank patch."""
     for layer, tree in enumerate(trees):
         rows, pixel = np.flatnonzero(regions.layers == layer), PLANES[layer // 2][1]
         _draw_masks(tree.zones, tree.ranks, regions.spans, regions.boxes / pixel, steps / pixel, rows, out)
@@ -34,12 +35,10 @@ def cut_patches(pyramid: Pyramid, trees: list[Tree], regions: Regions) -> np.nda
     steps, centres = patch_steps(regions), regions.centres
     draw_masks(trees, regions, steps, patches)
     octaves = np.ceil(np.log2(steps / 1.5)).clip(0).astype(int)
-    for layer in range(len(trees)):
-        in_layer = regions.layers == layer
-        for octave in set(octaves[in_layer].tolist()):
-            plane, pixel = pyramid.octave(PLANES[layer // 2][0], 2**octave)
-            rows = np.flatnonzero(in_layer & (octaves == octave))
-            _cut_surroundings(plane, centres / pixel, steps / pixel, 1 - 2 * (layer % 2), rows, patches)
+    sources, signs = 3 * octaves + _CHANNELS[regions.layers // 2], 1 - 2 * (regions.layers % 2)
+    for source in set(sources.tolist()):
+        plane, pixel = pyramid.octave(source % 3, 2 ** (source // 3))
+        _cut_surroundings(plane, centres / pixel, steps / pixel, signs, np.flatnonzero(sources == source), patches)
     return patches
 
 
@@ -54,23 +53,27 @@ def _draw_masks(
     out: np.ndarray,
 ) -> None:
     """With 2x2 samples a pixel, so that thin strokes show."""
+    height, width = out.shape[2:]
+    columns, places = np.empty(2 * width, np.uint32), np.empty(2 * width, np.uint32)
     for n in rows:
         left, top, right, bottom = boxes[n, 0], boxes[n, 1], boxes[n, 2], boxes[n, 3]
-        half_step = steps[n] / 2
-        reach_x, reach_y = int((right - left) / steps[n]) + 1, int((bottom - top) / steps[n]) + 1
-        for i in range(-reach_y, reach_y):
-            y = (top + bottom) / 2 + (i + 0.5) * half_step
-            for j in range(-reach_x, reach_x):
-                x = (left + right) / 2 + (j + 0.5) * half_step
-                if top <= y < bottom and left <= x < right:
-                    rank = ranks[zones[int(y), int(x)]]
-                    inside = (spans[n, 0] <= rank) & (rank < spans[n, 1])
-                    out[n, 0, (i + out.shape[2]) >> 1, (j + out.shape[3]) >> 1] += 63 * inside
+        start, area, count = spans[n, 0], np.uint32(spans[n, 1] - spans[n, 0]), 0
+        for j in range(2 * width):
+            x = (left + right + (j + 0.5 - width) * steps[n]) / 2
+            if left <= x < right:
+                columns[count], places[count] = int(x), j >> 1
+                count += 1
+        for i in range(2 * height):
+            y = (top + bottom + (i + 0.5 - height) * steps[n]) / 2
+            if top <= y < bottom:
+                row, pixels = zones[int(y)], out[n, 0, i >> 1]
+                for k in range(count):
+                    pixels[places[k]] += 63 * (np.uint32(ranks[row[columns[k]]] - start) < area)
 
 
 @njit(nogil=True, cache=True, fastmath=True)
 def _cut_surroundings(
-    plane: np.ndarray, centres: np.ndarray, steps: np.ndarray, sign: int, rows: np.ndarray, out: np.ndarray
+    plane: np.ndarray, centres: np.ndarray, steps: np.ndarray, signs: np.ndarray, rows: np.ndarray, out: np.ndarray
 ) -> None:
     """Sample the plane round each centre, bilinearly and repeating its edges, into channel 1."""
     height, width = plane.shape
@@ -94,7 +97,7 @@ def _cut_surroundings(
                 total += value
                 squares += value * value
         mean = total / values.size
-        gain = sign * 40 / (np.sqrt(np.abs(squares / values.size - mean * mean)) + CONTRAST_FLOOR)
+        gain = signs[n] * 40 / (np.sqrt(np.abs(squares / values.size - mean * mean)) + CONTRAST_FLOOR)
         for i in range(PATCH_HEIGHT):
             for j in range(PATCH_WIDTH):
                 out[n, 1, i, j] = min(max(128.5 + gain * (values[i, j] - mean), 0), 255)

@@ -12,9 +12,9 @@ from textdet.planes import Pyramid
 from textdet.table import Table
 from textdet.zones import flat_zones
 
-LEVELS = 64
-# A region's box must hold for this many levels: 12 of 255 grey values. At 20, blurred words are lost.
-STABLE_LEVELS = 3
+LEVELS = 36  # 64 find no more words, and take half as long again
+# A region's box must hold for this many levels: 14 of 255 grey values. At 20, blurred words are lost.
+STABLE_LEVELS = 2
 STABLE_GROWTH = 0.15  # "holds": no side grows by more than a pixel plus this share of the height
 CHAIN_GROWTH = 0.35  # nested boxes within this share of each other are the same thing, and one is kept
 MIN_AREA = 10  # in pixels of the region's own plane

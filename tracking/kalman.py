@@ -1,7 +1,9 @@
 """Words' corners and their velocities, stepped by real time."""
 
+from functools import cached_property
+from typing import Any
+
 import numpy as np
-from filterpy.kalman import KalmanFilter
 
 ACCELERATION = 5.9e5  # px^2 / s^3 of white noise: hand-held shake, from benchmarks/fit_motion.py
 FLOW_NOISE = 0.02  # px^2
@@ -21,8 +23,15 @@ class CornerFilter:
     of any number of words are the columns of one two-state filter."""
 
     def __init__(self, noise: float) -> None:
-        self._filter, self._noise = KalmanFilter(dim_x=2, dim_z=1), np.array([[noise]])
-        self._filter.P = np.diag([noise, FIRST_SPEED**2])
+        self._noise = noise
+
+    @cached_property
+    def _filter(self) -> Any:
+        from filterpy.kalman import KalmanFilter  # slow to load, and not needed until a word moves
+
+        kalman = KalmanFilter(dim_x=2, dim_z=1)
+        kalman.P = np.diag([self._noise, FIRST_SPEED**2])
+        return kalman
 
     def predict(self, quads: np.ndarray, velocities: np.ndarray, seconds: float) -> np.ndarray:
         self._filter.x = np.array([quads.ravel(), velocities.ravel()])
@@ -33,5 +42,5 @@ class CornerFilter:
     def update(self, predicted: np.ndarray, velocities: np.ndarray, measured: np.ndarray) -> np.ndarray:
         """(2, n, 4, 2): the new quads and velocities."""
         self._filter.x = np.array([predicted.ravel(), velocities.ravel()])
-        self._filter.update(measured.reshape(1, -1), R=self._noise, H=_POSITION)
+        self._filter.update(measured.reshape(1, -1), R=np.array([[self._noise]]), H=_POSITION)
         return self._filter.x.reshape(2, -1, 4, 2)

@@ -10,7 +10,7 @@ from textdet.strips import cut_strip
 BLOCK_HEIGHT = 48  # px, once normalised
 MAX_ASPECT = 60
 # A gap parts two words if it is this many times the block's median gap, and this many pixels more. From dev/focused.
-GAP_FACTOR, GAP_EXTRA = 1.5, 5
+GAP_FACTOR, GAP_EXTRA = 1.6, 5
 
 
 def members(group: np.ndarray) -> list[np.ndarray]:
@@ -43,7 +43,7 @@ def normalised(pyramid: Pyramid, quad: np.ndarray, height: int = BLOCK_HEIGHT, l
 def word_gaps(grey: np.ndarray) -> np.ndarray:
     """The middles of the clearly wider gaps in the vertical projection of Canny's edges, as shares of the width."""
     grey = cv2.normalize(grey, grey.copy(), 0, 255, cv2.NORM_MINMAX)
-    edges = np.flatnonzero(np.count_nonzero(cv2.Canny(grey, 200, 350), axis=0) > 1)
+    edges = np.flatnonzero(np.count_nonzero(cv2.Canny(grey, 180, 300)[3:-3], axis=0))
     widths = np.diff(edges) - 1
     if not widths.any():
         return np.empty(0)

@@ -7,7 +7,7 @@ import numpy as np
 
 from textdet.forest import Forest
 from textdet.lines import linked_groups
-from textdet.methods.blocks import blocks_of, members, split_into_words
+from textdet.methods.blocks import aspects, blocks_of, members, split_into_words
 from textdet.methods.cluster_squares import Perceptron, square_samples
 from textdet.methods.shapes import Shapes, describe, neighbours, ratio
 from textdet.models import read_manifest
@@ -18,8 +18,10 @@ from textdet.stages import Stages
 from textdet.words import Words
 
 FILES = MANIFEST, ARRAYS = "cluster.json", "cluster.npz"
-MIN_SCORE = 0.5  # the paper's tau 2, from dev/focused
+MIN_SCORE = 0.55  # the paper's tau 2, from dev/focused
 CHANNELS = 3
+MIN_ASPECT = 1.5  # a narrower cluster is mostly one character, found several times over
+MIN_HEIGHT = 7  # px
 SKEW_LEVELS, MAX_SKEW = 32, np.pi / 8
 MAX_VOTERS = 40  # regions of one cluster, since every pair of them votes
 
@@ -76,8 +78,11 @@ def find_clusters(pyramid: Pyramid, adjacency: Forest, min_adjacency: float, cha
     shapes = describe(pyramid.planes, *extract_regions(pyramid, planes=channels))
     pairs = neighbours(shapes)
     links = pairs[adjacency(pair_features(shapes, pairs)) > min_adjacency]
-    rows = np.unique(links)
-    group = np.unique(linked_groups(len(shapes), *links.T)[rows], return_inverse=True)[1]
+    group = linked_groups(len(shapes), *links.T)
+    level = blocks_of(shapes, group, np.zeros(group.max(initial=-1) + 1))
+    kept = (np.bincount(group) > 1) & (aspects(level) > MIN_ASPECT)
+    rows = np.flatnonzero(kept[group] & (shapes.sizes[:, 1] >= MIN_HEIGHT))
+    group = np.unique(group[rows], return_inverse=True)[1]
     parts = [rows[some] for some in members(group)]
     slopes = np.array([voted_slope(shapes.boxes[part]) for part in parts])
     colours = np.array([shapes.areas[part] @ shapes.colours[part, :3] / shapes.areas[part].sum() for part in parts])

@@ -15,7 +15,9 @@ from textdet.planes import Pyramid
 from textdet.stages import Stages
 from textdet.word_net import score_words
 
-FILES = MANIFEST, REGION_NET, LINE_NET, WORD_NET = "models.json", "region.onnx", "line.onnx", "word.onnx"
+NETWORKS = QUICK_REGION_NET, QUICK_LINE_NET, WORD_NET = "region.int8.onnx", "line.int8.onnx", "word.onnx"
+MANIFEST, REGION_NET, LINE_NET = "models.json", "region.onnx", "line.onnx"  # these two are for fine-tuning
+FILES = MANIFEST, *NETWORKS, REGION_NET, LINE_NET
 MIN_SCORE = 0.7  # the best mean F over the dev sets
 
 
@@ -40,5 +42,5 @@ class Method:
 
 def load(folder: Path) -> Method:
     fitted = read_manifest(folder / MANIFEST)
-    region_net, line_net, word_net = (Network((folder / name).read_bytes()) for name in FILES[1:])
+    region_net, line_net, word_net = (Network((folder / name).read_bytes()) for name in NETWORKS)
     return Method(region_net, CrfWeights(**fitted["crf"]), line_net, word_net, fitted["calibration"])

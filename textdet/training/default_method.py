@@ -7,12 +7,13 @@ from pathlib import Path
 
 from textdet.labels import Labels
 from textdet.methods import default
-from textdet.methods.default import FILES, LINE_NET, REGION_NET, WORD_NET, Method
+from textdet.methods.default import FILES, LINE_NET, QUICK_LINE_NET, QUICK_REGION_NET, REGION_NET, WORD_NET, Method
 from textdet.models import save_manifest
 from textdet.network import Network
 from textdet.training import nets
 from textdet.training.calibration import calibrate
 from textdet.training.crf_fit import fit_crf
+from textdet.training.quantise import quantise
 from textdet.training.region_samples import region_examples
 from textdet.training.strip_samples import save_mistakes, save_proposals, strip_round
 from textdet.training.word_samples import save_word_samples
@@ -27,7 +28,8 @@ def train(work: Work, scenes: Scenes, dev: Sequence[tuple[Path, Labels]]) -> Non
     recipe, files = work.recipe, [file for file, _ in scenes]
     start = default.load(Path(recipe.start)) if recipe.start else None
     shards = work.shards("patches", region_examples, scenes)
-    region_net = Network(work.fit_on_shards(nets.RegionNet, REGION_NET, shards).read_bytes())
+    fitted = work.fit_on_shards(nets.RegionNet, REGION_NET, shards)
+    region_net = quantise(fitted, work.folder / QUICK_REGION_NET, work.shuffled(shards[:1], 0)[0])
 
     work.report("CRF", 0, 1)
     crf = start.crf if start else fit_crf(files[:: max(len(files) // CRF_SCENES, 1)], region_net)
@@ -36,7 +38,8 @@ def train(work: Work, scenes: Scenes, dev: Sequence[tuple[Path, Labels]]) -> Non
 
     def fit_lines(mistakes: Path | None, pause_at: int | None) -> Network:
         strips = partial(strip_round, scenes, proposals, mistakes, recipe.seed)
-        return Network(work.fit(nets.LineNet, LINE_NET, strips, recipe.line_rounds, pause_at).read_bytes())
+        fitted = work.fit(nets.LineNet, LINE_NET, strips, recipe.line_rounds, pause_at)
+        return quantise(fitted, work.folder / QUICK_LINE_NET, strips(1)[0])
 
     draft = fit_lines(None, round(recipe.line_rounds * DRAFT_SHARE))
     photos = [file for file, is_synthetic in scenes if not is_synthetic]

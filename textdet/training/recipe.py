@@ -16,6 +16,6 @@ class Recipe:
 FROM_NOTHING = {
     "default": Recipe(12000, 8, 900),
     "crf": Recipe(600, 4, 0, method="crf"),
-    "cluster": Recipe(600, 0, 0, method="cluster"),
+    "cluster": Recipe(200, 0, 0, method="cluster"),
 }
 FINE_TUNING = Recipe(300, 2, 30)
