@@ -10,7 +10,8 @@ from textdet.strips import cut_strip
 BLOCK_HEIGHT = 48  # px, once normalised
 MAX_ASPECT = 60
 # A gap parts two words if it is this many times the block's median gap, and this many pixels more. From dev/focused.
-GAP_FACTOR, GAP_EXTRA = 1.6, 5
+GAP_FACTOR, GAP_EXTRA = 2, 5
+PAD, PAD_SHARE = 1, 0.03  # px, and heights: a region lacks the soft edge of its letter
 
 
 def members(group: np.ndarray) -> list[np.ndarray]:
@@ -27,6 +28,11 @@ def blocks_of(regions: Regions, group: np.ndarray, slopes: np.ndarray) -> np.nda
     x = np.column_stack([low[:, 0], high[:, 0], high[:, 0], low[:, 0]])
     y = np.column_stack([low[:, 1], low[:, 1], high[:, 1], high[:, 1]])
     return np.stack([x, y + slopes[:, None] * x], axis=2)
+
+
+def padded(quads: np.ndarray) -> np.ndarray:
+    reach = PAD + PAD_SHARE * (quads[:, 3, 1] - quads[:, 0, 1])
+    return quads + reach[:, None, None] * [[-1, -1], [1, -1], [1, 1], [-1, 1]]
 
 
 def aspects(quads: np.ndarray) -> np.ndarray:

@@ -7,7 +7,7 @@ import numpy as np
 
 from textdet.forest import Forest
 from textdet.lines import linked_groups
-from textdet.methods.blocks import aspects, blocks_of, members, split_into_words
+from textdet.methods.blocks import aspects, blocks_of, members, padded, split_into_words
 from textdet.methods.cluster_squares import Perceptron, square_samples
 from textdet.methods.shapes import Shapes, describe, neighbours, ratio
 from textdet.models import read_manifest
@@ -94,7 +94,7 @@ def find_clusters(pyramid: Pyramid, adjacency: Forest, min_adjacency: float, cha
 class Method:
     adjacency: Forest
     perceptron: Perceptron
-    min_adjacency: float = 0.0  # the paper's tau 1, from dev/focused
+    min_adjacency: float = 0.1  # the paper's tau 1, from dev/focused
     channels: int = CHANNELS
 
     def find(self, pyramid: Pyramid) -> Stages:
@@ -106,7 +106,7 @@ class Method:
         letters, line = found.shapes[found.rows[in_best]], np.searchsorted(best, found.group[in_best])
         word, line_of_word = split_into_words(pyramid, letters, line, found.quads[best])
         cluster = best[line_of_word]
-        words = Words(blocks_of(letters, word, found.slopes[cluster]), means[cluster], cluster)
+        words = Words(padded(blocks_of(letters, word, found.slopes[cluster])), means[cluster], cluster)
         chances = np.bincount(found.rows, means[found.group], len(found.shapes))
         return Stages(found.shapes.boxes, chances, found.links, chances >= MIN_SCORE, found.quads, words)
 

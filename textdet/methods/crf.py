@@ -11,7 +11,7 @@ from textdet.component_tree import Tree
 from textdet.crf import minimum_cut
 from textdet.forest import Forest
 from textdet.lines import linked_groups
-from textdet.methods.blocks import aspects, blocks_of, split_into_words
+from textdet.methods.blocks import aspects, blocks_of, padded, split_into_words
 from textdet.methods.crf_forests import FORESTS, Samples, confidences, word_samples
 from textdet.methods.shapes import Shapes, describe, neighbours, ratio
 from textdet.models import read_manifest
@@ -121,7 +121,7 @@ class Method:
         quads = stages.words.quads
         scores = confidences(self.forests, samples, len(quads)) @ self.shares
         best = best_of_overlapping(quads, np.where(scores < MIN_SCORE, scores - 1, scores * aspects(quads).clip(1)))
-        return replace(stages, words=replace(stages.words, scores=scores)[best])
+        return replace(stages, words=Words(padded(quads), scores, stages.words.lines)[best])
 
 
 def load(folder: Path) -> Method:

@@ -28,20 +28,18 @@ from textdet.training.trees import ada_boost, check_classes
 from textdet.training.work import Scenes, Work
 
 MAX_PAIRS = 120_000
-NO_TEXT_SHARE = 0.03  # of the pairs with no text at all, which the paper leaves out
 ONE_LETTER = 0.9  # in word heights: a gap that holds no more than one character
 
 
 def _pair_examples(scene: Scene, rng: np.random.Generator, is_synthetic: bool) -> Examples:
-    """Adjacent: in one word, with at most one character between. Not: on different lines, or with non-text."""
+    """Adjacent: in one word, with at most one character between. Not: on different lines, or text with non-text."""
     pyramid = Pyramid(scene.planes)
     regions, trees = extract_regions(pyramid, planes=CHANNELS)
     marks, words = true_words(level_only(scene), regions, cut_patches(pyramid, trees, regions))
     pairs = neighbours(regions)
-    letters = marks[pairs].sum(axis=1)
-    pairs = pairs[(marks[pairs] != UNKNOWN).all(axis=1) & ((letters > 0) | (rng.random(len(pairs)) < NO_TEXT_SHARE))]
-    (a, b), both, heights = pairs.T, marks[pairs].all(axis=1), np.zeros(len(pairs))
-    heights[both] = geometry.heights(scene.labels.quads[words[a[both]]])
+    pairs = pairs[(marks[pairs] != UNKNOWN).all(axis=1) & (marks[pairs] == 1).any(axis=1)]
+    (a, b), both = pairs.T, (marks[pairs] == 1).all(axis=1)
+    heights = geometry.heights(scene.labels.quads[words[a]])
     across, down = np.abs(regions.centres[a] - regions.centres[b]).T
     gap = across - (regions.sizes[a, 0] + regions.sizes[b, 0]) / 2
     adjacent = both & (words[a] == words[b]) & (gap < ONE_LETTER * heights)

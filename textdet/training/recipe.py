@@ -14,7 +14,7 @@ class Recipe:
 
 
 FROM_NOTHING = {
-    "default": Recipe(12000, 8, 900),
+    "default": Recipe(12000, 8, 640),
     "crf": Recipe(600, 4, 0, method="crf"),
     "cluster": Recipe(200, 0, 0, method="cluster"),
 }
