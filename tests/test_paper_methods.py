@@ -63,7 +63,7 @@ def test_an_unknown_method_is_named():
         Detector(method="swt")
 
 
-@pytest.mark.parametrize(("method", "least"), [("crf", 0.76), ("cluster", 0.72)])
+@pytest.mark.parametrize(("method", "least"), [("crf", 0.77), ("cluster", 0.77)])
 def test_accuracy_on_dev_photos(shared, method, least):
     detector, photos = Detector(method=method), labelled_images(shared / "photos" / "dev" / "focused")
     tallies = (match_deteval(labels, detector.detect(read_image(path)).quads) for path, labels in photos)
@@ -92,8 +92,8 @@ def test_a_grown_node_is_the_component_at_the_higher_threshold(seed):
 
 
 def test_what_is_measured_of_a_bar():
-    upright, level = vars(bars((20, 20, 28, 80))), vars(bars((20, 20, 80, 28)))
-    assert (upright["strokes"], upright["areas"]) == (pytest.approx(8, rel=0.3), pytest.approx(480, rel=0.3))
+    upright, level = vars(bars((20, 20, 32, 80))), vars(bars((20, 20, 80, 32)))
+    assert (upright["strokes"], upright["areas"]) == (pytest.approx(12, rel=0.3), pytest.approx(720, rel=0.3))
     assert np.abs([upright["orientations"], level["orientations"]]).ravel() == pytest.approx([np.pi / 2, 0], abs=0.01)
     assert upright["colours"][0] == pytest.approx([30] * 4, abs=2)
 

@@ -11,7 +11,7 @@ BLOCK_HEIGHT = 48  # px, once normalised
 MAX_ASPECT = 60
 # A gap parts two words if it is this many times the block's median gap, and this many pixels more. From dev/focused.
 GAP_FACTOR, GAP_EXTRA = 2, 5
-PAD, PAD_SHARE = 1, 0.03  # px, and heights: a region lacks the soft edge of its letter
+PAD, PAD_SHARE = 1, 0.05  # px, and heights: a region lacks the soft edge of its letter
 
 
 def members(group: np.ndarray) -> list[np.ndarray]:

@@ -23,22 +23,24 @@ from textdet.stages import Stages
 from textdet.words import Words
 
 FILES = MANIFEST, MASK_NET, FOREST_FILE = "crf.json", "crf.onnx", "crf.npz"
-MIN_SCORE = 0.5
+MIN_SCORE = 0.6  # from dev/focused
 MAX_VARIATION = 0.04  # of a region's area over one level
+MIN_HEIGHT = 10  # px
+PRIOR = -1.0  # added to the CNN's logit: text is rarer than among its examples
 
 
 def find_shapes(pyramid: Pyramid) -> tuple[Shapes, list[Tree]]:
     select = partial(maximally_stable, max_variation=MAX_VARIATION)
     regions, trees = extract_regions(pyramid, planes=1, levels=256, select=select)
-    return describe(pyramid.planes, regions, trees), trees
+    return describe(pyramid.planes, regions[regions.sizes[:, 1] >= MIN_HEIGHT], trees), trees
 
 
 def text_chances(net: Network, shapes: Shapes) -> np.ndarray:
-    return expit(net(shapes.masks, batch=4)[:, 0].astype(float)) if len(shapes) else np.empty(0)
+    return expit(net(shapes.masks, batch=4)[:, 0].astype(float) + PRIOR) if len(shapes) else np.empty(0)
 
 
 def _turn(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    return np.abs((a - b + np.pi / 2) % np.pi - np.pi / 2)
+    return np.nan_to_num(np.abs((a - b + np.pi / 2) % np.pi - np.pi / 2))
 
 
 def edges_of(shapes: Shapes, pairs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -98,7 +100,7 @@ class Method:
     net: Network
     bonds: list[float]  # lambda times each alpha of eq. 6
     forests: dict[str, Forest]
-    context_chance: float = 0.2  # the alpha of table 1, from dev/focused
+    context_chance: float = 0.05  # the alpha of table 1, from dev/focused
     shares: tuple[float, float] = 0.47, 0.53  # of the binary and the grey image (eq. 13)
 
     def propose(self, pyramid: Pyramid) -> tuple[Stages, Samples]:

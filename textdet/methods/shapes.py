@@ -13,10 +13,11 @@ from textdet.regions import Regions
 
 MASK_SIDE = 32
 NEIGHBOURS = 16  # in place of all pairs, whose number would grow as the square of the regions'
+MIN_ELONGATION = 0.35  # the difference of the variances along the two axes, over their sum
 YUV_TO_RGB = np.array([[1, 0, 1.403], [1, -0.344, -0.714], [1, 1.773, 0]], np.float32)
 
 _Y, _X = np.mgrid[:MASK_SIDE, :MASK_SIDE].reshape(2, -1)
-_POWERS = np.column_stack([np.ones(len(_X)), _X, _Y, _X * _X - _Y * _Y, _X * _Y]).astype(np.float32)
+_POWERS = np.column_stack([np.ones(len(_X)), _X, _Y, _X * _X + _Y * _Y, _X * _X - _Y * _Y, _X * _Y]).astype(np.float32)
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +26,7 @@ class Shapes(Regions):
     areas: np.ndarray  # (n,) in pixels of Y
     colours: np.ndarray  # (n, 4) mean R, G, B and grey
     strokes: np.ndarray  # (n,) widths in pixels
-    orientations: np.ndarray  # (n,) of the longer axis, in radians
+    orientations: np.ndarray  # (n,) of the longer axis, in radians; NaN for a region too round to have one
 
 
 def describe(planes: Planes, regions: Regions, trees: list[Tree]) -> Shapes:
@@ -36,14 +37,16 @@ def describe(planes: Planes, regions: Regions, trees: list[Tree]) -> Shapes:
     masks = masks.clip(max=1)
     sheet = masks.reshape(-1, MASK_SIDE)  # each has a blank rim, so one transform serves all
     depths = cv2.distanceTransform(sheet, cv2.DIST_L2, 3) if len(sheet) else sheet
-    count, x, y, difference, product = (masks.reshape(-1, len(_POWERS)) @ _POWERS).T + 1e-3
+    count, x, y, squares, difference, product = (masks.reshape(-1, len(_POWERS)) @ _POWERS).T + 1e-3
+    cos, sin = count * difference - x * x + y * y, 2 * (count * product - x * y)
+    elongated = np.hypot(cos, sin) > MIN_ELONGATION * (count * squares - x * x - y * y)
     return Shapes(
         **vars(regions),
         masks=masks,
         areas=count * steps**2,
         colours=np.column_stack([(yuv - [0, 128, 128]) @ YUV_TO_RGB.T, yuv[:, 0]]),
         strokes=(4 * depths.reshape(-1, len(_POWERS)).sum(axis=1) / count - 2).clip(1) * steps,
-        orientations=np.arctan2(2 * (count * product - x * y), count * difference - x * x + y * y) / 2,
+        orientations=np.where(elongated, np.arctan2(sin, cos) / 2, np.nan),
     )
 
 

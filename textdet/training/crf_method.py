@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import torch
 
+from textdet import geometry
 from textdet.labels import Labels
 from textdet.methods.crf import FILES, FOREST_FILE, MANIFEST, MASK_NET, Method, edges_of, find_shapes, text_chances
 from textdet.methods.crf_forests import FORESTS
@@ -27,12 +28,21 @@ from textdet.training.trees import random_forest
 from textdet.training.work import Scenes, Work
 
 FIELD_SCENES = 100  # if there are no dev photos
+WORD_SCENES = 1000
+MIN_LETTER = 0.45  # of its word's height
 
 
 def _marked(scene: Scene) -> tuple[Shapes, np.ndarray]:
-    pyramid = Pyramid(scene.planes)
+    """A mask alone cannot show that it lies in a word. So only whole letters are text, and their holes are not."""
+    pyramid, scene = Pyramid(scene.planes), level_only(scene)
     shapes, trees = find_shapes(pyramid)
-    return shapes, true_words(level_only(scene), shapes, cut_patches(pyramid, trees, shapes))[0]
+    marks, words = true_words(scene, shapes, cut_patches(pyramid, trees, shapes))
+    rows = np.flatnonzero(marks == 1)
+    share = shapes.sizes[rows, 1] / geometry.heights(scene.labels.quads[words[rows]])
+    light = 2 * shapes.layers[rows] - 1
+    is_ink = light * np.bincount(words[rows], light * share**2)[words[rows]] > 0  # as most of its word's regions are
+    marks[rows] = np.where(is_ink, np.where(share > MIN_LETTER, 1, UNKNOWN), 0)
+    return shapes, marks
 
 
 def _mask_examples(scene: Scene, rng: np.random.Generator, is_synthetic: bool) -> Examples:
@@ -58,7 +68,7 @@ def _fit_bonds(net: Network, scenes: Scenes) -> list[float]:
 def _save_word_samples(method: Method, scene_file: Path, path: Path) -> None:
     scene = load_scene(scene_file)
     stages, samples = method.propose(Pyramid(scene.planes))
-    marks = mark_blocks(scene, stages.words.quads)
+    marks = mark_blocks(scene, stages.words.quads, strict=True)
     rows = {name: np.column_stack([features, marks[words]]) for name, (words, features) in samples.items()}
     save_arrays(path, **{name: table[table[:, -1] != UNKNOWN].astype(np.float16) for name, table in rows.items()})
 
@@ -68,7 +78,8 @@ def train(work: Work, scenes: Scenes, dev: Sequence[tuple[Path, Labels]]) -> Non
     others = work.scenes([Order("", *photo) for photo in dev], "dev")
     work.report("CRF", 0, 1)
     bonds = _fit_bonds(net, others or scenes[:: max(len(scenes) // FIELD_SCENES, 1)])
-    files = work.files("words", partial(_save_word_samples, Method(net, bonds, {})), [file for file, _ in scenes])
+    some = [file for file, _ in scenes[:: max(len(scenes) // WORD_SCENES, 1)]]
+    files = work.files("words", partial(_save_word_samples, Method(net, bonds, {})), some)
     samples, arrays = list(map(load_arrays, files)), dict[str, Any]()
     for done, name in enumerate(FORESTS):
         work.report("forests", done, len(FORESTS))

@@ -16,11 +16,15 @@ def level_only(scene: Scene) -> Scene:
     return replace(scene, labels=replace(scene.labels, ignored=scene.labels.ignored | steep))
 
 
-def mark_blocks(scene: Scene, quads: np.ndarray) -> np.ndarray:
-    """For each quad: 1 if it lies on words of about its height, 0 if it lies off text, or else `UNKNOWN`."""
+def mark_blocks(scene: Scene, quads: np.ndarray, *, strict: bool = False) -> np.ndarray:
+    """For each quad: 1 if it lies on words of about its height, 0 if it lies off text, or else `UNKNOWN`.
+
+    If `strict`, a quad that spans several rows, or only a scrap of a word, is 0 too.
+    """
     labels = level_only(scene).labels
     shares = geometry.intersections(quads, labels.quads) / geometry.areas(quads)[:, None]
     relative = geometry.heights(quads)[:, None] / geometry.heights(labels.quads).clip(1)
     on_words = (shares * ((relative > 0.6) & (relative < 1.6) & ~labels.ignored)).sum(axis=1) > 0.55
-    off_words = ((shares * (relative < 2.5)).sum(axis=1) < 0.2) & (not scene.partial)
+    excused = labels.ignored | ((relative > 0.5) & (relative < 1.8)) if strict else relative < 2.5
+    off_words = ((shares * excused).sum(axis=1) < 0.2) & (not scene.partial)
     return np.select([on_words, off_words], [1, 0], UNKNOWN).astype(np.float32)

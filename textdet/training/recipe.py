@@ -15,7 +15,7 @@ class Recipe:
 
 FROM_NOTHING = {
     "default": Recipe(12000, 8, 640),
-    "crf": Recipe(600, 4, 0, method="crf"),
-    "cluster": Recipe(200, 0, 0, method="cluster"),
+    "crf": Recipe(300, 3, 0, method="crf"),
+    "cluster": Recipe(600, 0, 0, method="cluster"),
 }
 FINE_TUNING = Recipe(300, 2, 30)
