@@ -18,7 +18,7 @@ from textdet.stages import Stages
 from textdet.words import Words
 
 FILES = MANIFEST, ARRAYS = "cluster.json", "cluster.npz"
-MIN_SCORE = 0.55  # the paper's tau 2, from dev/focused
+MIN_SCORE = 0.6  # the paper's tau 2, from dev/focused and dev/notext
 CHANNELS = 3
 MIN_ASPECT = 1.5  # a narrower cluster is mostly one character, found several times over
 MIN_HEIGHT = 7  # px

@@ -23,7 +23,7 @@ from textdet.stages import Stages
 from textdet.words import Words
 
 FILES = MANIFEST, MASK_NET, FOREST_FILE = "crf.json", "crf.onnx", "crf.npz"
-MIN_SCORE = 0.6  # from dev/focused
+MIN_SCORE = 0.55  # from dev/focused and dev/notext
 MAX_VARIATION = 0.04  # of a region's area over one level
 MIN_HEIGHT = 10  # px
 PRIOR = -1.0  # added to the CNN's logit: text is rarer than among its examples
@@ -35,8 +35,8 @@ def find_shapes(pyramid: Pyramid) -> tuple[Shapes, list[Tree]]:
     return describe(pyramid.planes, regions[regions.sizes[:, 1] >= MIN_HEIGHT], trees), trees
 
 
-def text_chances(net: Network, shapes: Shapes) -> np.ndarray:
-    return expit(net(shapes.masks, batch=4)[:, 0].astype(float) + PRIOR) if len(shapes) else np.empty(0)
+def text_chances(net: Network, shapes: Shapes, prior: float = PRIOR) -> np.ndarray:
+    return expit(net(shapes.masks, batch=4)[:, 0].astype(float) + prior) if len(shapes) else np.empty(0)
 
 
 def _turn(a: np.ndarray, b: np.ndarray) -> np.ndarray:
@@ -100,13 +100,14 @@ class Method:
     net: Network
     bonds: list[float]  # lambda times each alpha of eq. 6
     forests: dict[str, Forest]
+    prior: float = PRIOR
     context_chance: float = 0.05  # the alpha of table 1, from dev/focused
     shares: tuple[float, float] = 0.47, 0.53  # of the binary and the grey image (eq. 13)
 
     def propose(self, pyramid: Pyramid) -> tuple[Stages, Samples]:
         """The words before their last check, and what that check looks at."""
         shapes, trees = find_shapes(pyramid)
-        chances, pairs = text_chances(self.net, shapes), neighbours(shapes)
+        chances, pairs = text_chances(self.net, shapes, self.prior), neighbours(shapes)
         edges, likeness = edges_of(shapes, pairs)
         is_text = minimum_cut(2 * chances - 1, edges, likeness @ self.bonds)
         is_text = recover_missing(shapes, pairs, is_text, chances > self.context_chance, pyramid.planes.size)

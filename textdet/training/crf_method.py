@@ -29,6 +29,7 @@ from textdet.training.work import Scenes, Work
 
 FIELD_SCENES = 100  # if there are no dev photos
 WORD_SCENES = 1000
+LENIENT_PRIOR = 1.5  # the CNN knows its own scenes too well, and would leave the forests few false words to learn from
 MIN_LETTER = 0.45  # of its word's height
 
 
@@ -79,7 +80,7 @@ def train(work: Work, scenes: Scenes, dev: Sequence[tuple[Path, Labels]]) -> Non
     work.report("CRF", 0, 1)
     bonds = _fit_bonds(net, others or scenes[:: max(len(scenes) // FIELD_SCENES, 1)])
     some = [file for file, _ in scenes[:: max(len(scenes) // WORD_SCENES, 1)]]
-    files = work.files("words", partial(_save_word_samples, Method(net, bonds, {})), some)
+    files = work.files("words", partial(_save_word_samples, Method(net, bonds, {}, LENIENT_PRIOR)), some)
     samples, arrays = list(map(load_arrays, files)), dict[str, Any]()
     for done, name in enumerate(FORESTS):
         work.report("forests", done, len(FORESTS))

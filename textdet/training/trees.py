@@ -32,11 +32,13 @@ def check_classes(marks: np.ndarray) -> None:
 
 
 def random_forest(samples: np.ndarray, marks: np.ndarray, seed: int, threads: int) -> Forest:
-    """It gives the chance of a 1."""
+    """It gives the chance of a 1, as if both marks were equally common."""
     check_classes(marks)
     most = min(len(marks), MAX_SAMPLES)
     model = RandomForestClassifier(40, min_samples_leaf=max(most // 2500, 2), max_samples=most, random_state=seed)
-    trees = [part.tree_ for part in model.set_params(n_jobs=threads).fit(samples, marks).estimators_]
+    trees = [
+        part.tree_ for part in model.set_params(n_jobs=threads, class_weight="balanced").fit(samples, marks).estimators_
+    ]
     return forest_of(trees, [tree.value[:, 0, 1] / len(trees) for tree in trees])
 
 
