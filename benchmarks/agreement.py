@@ -1,6 +1,8 @@
 """How far textdet and PP-OCRv6 agree on sampled frames of real, unlabelled clips. The labels are thus a model's.
 
 python benchmarks/agreement.py DATA/clips/*.mp4
+
+The detector keeps the words that it would hand to the tracker. Leave out clips that have no text.
 """
 
 import sys
@@ -10,6 +12,7 @@ import numpy as np
 import peer
 from timing import sampled
 
+from stream.search import MIN_SCORE
 from stream.terminal import print_table
 from textdet import Detector
 from textdet.geometry import areas, intersections
@@ -25,7 +28,7 @@ def agreed(ours: np.ndarray, words: np.ndarray, lines: np.ndarray) -> np.ndarray
 
 
 def main(videos: list[Path]) -> None:
-    detector, rows = Detector(), []
+    detector, rows = Detector(min_score=MIN_SCORE), []
     for video in videos:
         frames = [(detector.detect(rgb), *peer.words_and_lines(rgb)) for rgb in sampled(video, FRAMES)[0]]
         found, theirs, backed, ours = sum(agreed(*(words.quads for words in frame)) for frame in frames).tolist()

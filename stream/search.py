@@ -13,7 +13,7 @@ from textdet.geometry import heights
 from textdet.planes import Planes
 from textdet.words import Words
 
-MIN_SCORE = 0.5  # lower than for stills, since a faint word must also be confirmed by other keyframes
+MIN_SCORE = 0.25  # lower than for stills, since a faint word must also be confirmed by other keyframes
 
 
 @dataclass(frozen=True)

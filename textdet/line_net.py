@@ -24,7 +24,7 @@ MAX_WIDTH = 8192
 EXTENSION = 4.0  # line heights added where text runs off the end of its strip
 LOOKS = 4  # at most
 MIN_LENGTH = 0.2  # in line heights: about a bare "I"
-PAD = 1.8  # px added to height and length, so that a box holds the soft edge of its letters too
+PAD, PAD_SHARE = 1.8, 0.06  # px and heights added to height and length, so that a box holds the soft edge of its letters too
 FIRST_TEXT, FINAL_TEXT, GAP_LEVEL = 0.25, 0.5, 0.4
 # A level line is seldom upside down, and "NO" looks much like "ON". An upright one runs either way.
 TURN_UPRIGHT, TURN_LEVEL = -1.0, 2.0  # the logit from which a line is turned round
@@ -133,8 +133,8 @@ def read_lines(net: Network, pyramid: Pyramid, lines: Lines) -> ReadWords:
         lines = _next_lines(reading) if look else _right_way_up(_next_lines(reading), reading)
         again = (np.bincount(reading.line, reading.cut_short.any(axis=1)) > 0) | (look == 0)
         again &= look < LOOKS - 1
-        words = reading.words
-        words = Lines(words.centres, lines.angles[reading.line], words.heights + PAD, words.lengths + PAD, words.scores)
+        words, pad = reading.words, PAD + PAD_SHARE * reading.words.heights
+        words = Lines(words.centres, lines.angles[reading.line], words.heights + pad, words.lengths + pad, words.scores)
         found.append(ReadWords(words.quads, words.scores, reading.line + numbered, reading.clues)[~again[reading.line]])
         numbered += len(lines)
         lines = lines[again]

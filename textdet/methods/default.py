@@ -18,7 +18,7 @@ from textdet.word_net import score_words
 NETWORKS = QUICK_REGION_NET, QUICK_LINE_NET, WORD_NET = "region.int8.onnx", "line.int8.onnx", "word.onnx"
 MANIFEST, REGION_NET, LINE_NET = "models.json", "region.onnx", "line.onnx"  # these two are for fine-tuning
 FILES = MANIFEST, *NETWORKS, REGION_NET, LINE_NET
-MIN_SCORE = 0.7  # the best mean F over the dev sets
+MIN_SCORE = 0.55  # as good a mean F over the dev sets as any, with the fewest false words
 
 
 @dataclass(frozen=True)
