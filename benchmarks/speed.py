@@ -22,7 +22,7 @@ from textdet.regions import extract_regions
 
 PLAIN = sys.executable, Path(__file__).with_name("plain.py").absolute()
 MOVING = "clips/car_plate.mp4", "tracks/incidental_0.mp4"  # both 720p30
-EVERY = 3  # photos
+EVERY = 5  # photos
 
 Row = tuple[str, str, float, float]  # the work, what it stands beside, and the seconds of each
 

@@ -1,4 +1,5 @@
 import json
+import signal
 import socket
 import sys
 import time
@@ -11,6 +12,9 @@ from textdet import Detector
 
 SHARED = Path(__file__).parents[2] / "shared" / "data"
 COMMAND = Path(sys.executable).with_name("textdet")
+
+# A shell's background job ignores Ctrl-C, and so would the programs that the tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def free_port():

@@ -43,6 +43,4 @@ def test_the_sample_has_its_captions_on_their_exact_frames():
     results = list(track_video(EXAMPLES / "sample.mp4"))
     captions = {w.track for result in results for w in result.words if is_caption(w.box)}
     spans = sorted((t.first_frame, t.last_frame) for result in results for t in result.ended if t.track in captions)
-    assert [last for _, last in spans] == [49] * 5 + [99] * 4 + [149] * 5
-    assert all(first >= last - 49 for first, last in spans)
-    assert sum(first == last - 49 for first, last in spans) >= 13  # "gets a" can be one word on its first keyframes
+    assert spans == [(0, 49)] * 5 + [(50, 99)] * 4 + [(100, 149)] * 5
