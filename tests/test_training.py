@@ -54,6 +54,8 @@ def test_a_network_that_gave_its_targets_would_give_the_labels(monkeypatch):
     scene = Scene(Planes.from_rgb(np.zeros((120, 420, 3), np.uint8)), Labels(quads, np.zeros(3, bool)), partial=False)
     monkeypatch.setattr("textdet.line_net.cut_strip", lambda _, matrix, width: strip_targets(scene, matrix, width))
 
+    monkeypatch.setattr("textdet.line_net.PAD_SHARE", 0)
+
     def oracle(targets, batch):
         return np.concatenate([(targets[:, :2] - 0.5) * 8, targets[:, 2:4], (targets[:, 4:5] - 0.5) * 8], axis=1)
 

@@ -93,7 +93,7 @@ async function connect() {
   [matcher, arrivals] = [new Matcher(), []];
   recording.startConnection();
   const own = (connection = new Connection(info.iceServers, camera, {
-    message: onMessage,
+    message: (message) => connection === own && onMessage(message), // one may still come after Stop
     track: (track) => (ui.video.srcObject = new MediaStream([track])),
     lost: () => connection === own && reconnect(),
   }));
