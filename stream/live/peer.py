@@ -82,10 +82,10 @@ class Peer:
         except Exception as error:  # as above
             raise BadOffer(f"The offer cannot be used: {error}") from error
         self.run(self._await_connection())
-        # Without this, Chromium starts a camera at 270p.
+        # Or Chromium starts a camera at 270p, and after a still scene keeps to aiortc's estimate of 30 kb/s.
         return re.sub(
             r"(a=fmtp:\d+ .*packetization-mode[^\r]*)",
-            r"\1;x-google-start-bitrate=2500",
+            r"\1;x-google-start-bitrate=2500;x-google-min-bitrate=1500",
             self.connection.localDescription.sdp,
         )
 
