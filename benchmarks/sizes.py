@@ -67,7 +67,7 @@ def options(scratch: Path) -> Iterator[tuple]:
 
 def length(scratch: Path) -> Iterator[tuple]:
     yield "1080p, 50 words", "command", "wall s", "x decoding", "peak MB"
-    for times in 2, 20:
+    for times in 1, 10:
         yield _row(f"{3 * times} s", repeated(scrolling(scratch, "1080p", 50), scratch / "long.mp4", times), "annotate")
 
 
