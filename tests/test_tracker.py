@@ -256,3 +256,9 @@ def test_a_fade_does_not_multiply_tracks(to_black):
 
 def test_no_box_survives_a_cut():
     assert [len(words) for words in run_live([scene()] * 7 + [scene("", seed=1)] * 5)] == [2] * 7 + [0] * 5
+
+
+@pytest.mark.parametrize(("score", "spans"), [(0.8, [(10, 24)]), (0.6, [])])
+def test_a_brief_word_seen_on_one_keyframe_is_kept_unless_it_is_weak(score, spans):
+    frames = [scene("")] * 10 + [scene("Yes")] * 15 + [scene("")] * 20
+    assert run_with_hindsight(frames, lambda n, quads: None if n % 15 else words_of(quads, score))[1] == spans

@@ -20,6 +20,7 @@ from tracking.tracks import Identity
 # lowest allowed to 1; a keyframe that misses it takes MISS. So one sure detection is enough, or four faint ones.
 HIT, MISS = 0.25, 0.3
 UNCHALLENGED = 0.6  # enough for a word still in sight that no later keyframe has looked at
+BRIEF = 0.75  # and for one that went before any could
 
 Settled = tuple[TrackedWords, list[int]]  # a frame's words, and the ids of the tracks now known to be over
 
@@ -134,7 +135,7 @@ class Hindsight:
     def _believed(self, identity: Identity, in_sight: bool) -> bool:
         sureness = (identity.score - self._min_score) / max(1 - self._min_score, 1e-6)
         evidence = identity.hits * (HIT + sureness) - identity.misses * MISS
-        return evidence >= (UNCHALLENGED if in_sight and not identity.misses else 1)
+        return evidence >= (1 if identity.misses else UNCHALLENGED if in_sight else BRIEF)
 
     def _settle(self) -> Settled:
         frame = self._held.popleft()
