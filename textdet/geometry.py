@@ -60,6 +60,11 @@ def axes(angle: np.ndarray | float) -> tuple[np.ndarray, np.ndarray]:
     return along, along[..., ::-1] * np.array([-1, 1], np.int8)
 
 
+def turn_between(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """The least turn from lines at angles `a` to lines at `b`. A line has no front, so it is a quarter turn at most."""
+    return (b - a + np.pi / 2) % np.pi - np.pi / 2
+
+
 def cross(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     return a[..., 0] * b[..., 1] - a[..., 1] * b[..., 0]
 

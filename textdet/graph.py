@@ -6,6 +6,7 @@ import numpy as np
 from numba import njit
 from scipy.spatial import KDTree
 
+from textdet.geometry import turn_between
 from textdet.patches import patch_steps
 from textdet.planes import Planes
 from textdet.region_net import Guesses
@@ -90,7 +91,7 @@ def neighbour_graph(planes: Planes, regions: Regions, patches: np.ndarray, guess
     def log_ratio(values: np.ndarray) -> np.ndarray:
         return np.abs(np.log(values[a] / values[b]))
 
-    turn = (guesses.angles[b] - guesses.angles[a] + np.pi / 2) % np.pi - np.pi / 2
+    turn = turn_between(guesses.angles[a], guesses.angles[b])
     cos, sin = np.cos(guesses.angles[a] + turn / 2), np.sin(guesses.angles[a] + turn / 2)
     dx, dy = (guesses.centres[b] - guesses.centres[a]).T
     reach = (regions.sizes[a] + regions.sizes[b]) / 2

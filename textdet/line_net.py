@@ -24,10 +24,8 @@ MAX_WIDTH = 8192
 EXTENSION = 4.0  # line heights added where text runs off the end of its strip
 LOOKS = 4  # at most
 MIN_LENGTH = 0.2  # in line heights: about a bare "I"
-PAD, PAD_SHARE = (
-    1.8,
-    0.06,
-)  # px and heights added to height and length, so that a box holds the soft edge of its letters too
+# Added to height and length, so that a box holds the soft edge of its letters too.
+PAD, PAD_SHARE = 1.8, 0.06  # px, and heights
 FIRST_TEXT, FINAL_TEXT, GAP_LEVEL = 0.25, 0.5, 0.4
 # A level line is seldom upside down, and "NO" looks much like "ON". An upright one runs either way.
 TURN_UPRIGHT, TURN_LEVEL = -1.0, 2.0  # the logit from which a line is turned round

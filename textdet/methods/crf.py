@@ -10,6 +10,7 @@ from scipy.special import expit
 from textdet.component_tree import Tree
 from textdet.crf import minimum_cut
 from textdet.forest import Forest
+from textdet.geometry import turn_between
 from textdet.lines import linked_groups
 from textdet.methods.blocks import aspects, blocks_of, padded, split_into_words
 from textdet.methods.crf_forests import FORESTS, Samples, confidences, word_samples
@@ -40,7 +41,7 @@ def text_chances(net: Network, shapes: Shapes, prior: float = PRIOR) -> np.ndarr
 
 
 def _turn(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    return np.nan_to_num(np.abs((a - b + np.pi / 2) % np.pi - np.pi / 2))
+    return np.nan_to_num(np.abs(turn_between(b, a)))
 
 
 def edges_of(shapes: Shapes, pairs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
