@@ -262,3 +262,16 @@ def test_no_box_survives_a_cut():
 def test_a_brief_word_seen_on_one_keyframe_is_kept_unless_it_is_weak(score, spans):
     frames = [scene("")] * 10 + [scene("Yes")] * 15 + [scene("")] * 20
     assert run_with_hindsight(frames, lambda n, quads: None if n % 15 else words_of(quads, score))[1] == spans
+
+
+@pytest.mark.parametrize(
+    ("rows", "step"), [(["AB12 CDE"], (5, 1)), (["Camera Sound", "Camera Sound"], (0, -3))], ids=["plate", "credits"]
+)
+def test_text_that_moves_against_the_camera_is_followed_without_lag(rows, step):
+    frames = []
+    for n in range(40):
+        image, (x, y) = np.roll(texture(*SIZE), -4 * n, axis=1), np.multiply(step, n) + np.array([40, 140])
+        frames.append((image, np.concatenate([write_text(image, row, x, y + 45 * k) for k, row in enumerate(rows)])))
+    for words, (_, quads) in zip(run_live(frames), frames, strict=True):
+        assert sorted(words.tracks) == list(range(1, len(quads) + 1))
+        assert np.abs(words.quads - quads[words.tracks - 1]).max() < 1.5
