@@ -10,7 +10,7 @@ from textdet.zones import flat_zones
 def random_image(seed):
     """Noise or blobs, of any shape from one pixel up."""
     rng = np.random.default_rng(seed)
-    height, width = rng.choice([1, 2, 3, 7, 16, 25], 2)
+    height, width = rng.choice([1, 2, 3, 7, 16]), rng.choice([1, 2, 3, 7, 25, 64, 65, 130])
     image = rng.integers(0, rng.choice([1, 2, 4, 12, 256]), (height, width), np.uint8)
     return cv2.blur(image, (3, 3)) if seed % 3 == 0 else image
 
@@ -30,7 +30,7 @@ def components_by_thresholding(image, min_area):
 def test_tree_agrees_with_thresholding(seed, inverted):
     image, min_area = random_image(seed), 1 + seed % 2 * 4
     tree = component_tree(flat_zones(image), inverted=inverted, min_area=min_area)
-    ranks = tree.ranks[tree.zones]
+    ranks = tree.ranks[tree.zones.image]
     nodes = [frozenset(np.flatnonzero((start <= ranks) & (ranks < stop)).tolist()) for start, stop in tree.spans]
 
     expected = components_by_thresholding(255 - image if inverted else image, min_area)
@@ -49,11 +49,12 @@ def test_zones_agree_with_labelling_each_level(seed):
     image = random_image(seed)
     zones = flat_zones(image)
     assert len(zones.levels) == sum(ndimage.label(image == level)[1] for level in np.unique(image))
-    assert np.array_equal(zones.levels[zones.image], image)
-    assert np.array_equal(zones.areas, np.bincount(zones.image.ravel()))
+    assert np.array_equal(zones.levels[zones.map.image], image)
+    assert np.array_equal(zones.areas, np.bincount(zones.map.image.ravel()))
+    grid = zones.map.image
     touching = {
         (min(a, b), max(a, b))
-        for one, other in [(zones.image[1:], zones.image[:-1]), (zones.image[:, 1:], zones.image[:, :-1])]
+        for one, other in [(grid[1:], grid[:-1]), (grid[:, 1:], grid[:, :-1])]
         for a, b in zip(one.flat, other.flat, strict=True)
         if a != b
     }

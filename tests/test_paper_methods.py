@@ -85,7 +85,7 @@ def test_a_forest_votes_as_scikit_learn_does(seed):
 def test_a_grown_node_is_the_component_at_the_higher_threshold(seed):
     image = np.random.default_rng(seed).integers(0, 9, (12, 14), np.uint8)
     tree = component_tree(flat_zones(image))
-    ranks = tree.ranks[tree.zones]
+    ranks = tree.ranks[tree.zones.image]
     for level, (start, stop), area in zip(tree.levels, tree.spans, tree.areas[tree.grown(2)], strict=True):
         parts = ndimage.label(image <= level + 2)[0]
         assert area == (parts == parts[(start <= ranks) & (ranks < stop)][0]).sum()

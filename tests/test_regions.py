@@ -65,6 +65,6 @@ def test_patches_agree_with_plain_resampling(seed):
         assert np.abs(patches[n, 1] - np.clip(grey + 128, 0, 255)).max() <= 1
 
         tree, (start, stop) = trees[regions.layers[n]], regions.spans[n]
-        mask = np.isin(tree.zones, np.flatnonzero((start <= tree.ranks) & (tree.ranks < stop)))
+        mask = np.isin(tree.zones.image, np.flatnonzero((start <= tree.ranks) & (tree.ranks < stop)))
         fine = ndimage.map_coordinates(mask.astype(float), np.floor(grid(2)), order=0)
         assert np.abs(patches[n, 0] - 63 * fine.reshape(PATCH_HEIGHT, 2, PATCH_WIDTH, 2).sum(axis=(1, 3))).mean() < 2

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
-from textdet.zones import Zones, find_root
+from textdet.kernels import kernel
+from textdet.zones import ZoneMap, Zones
 
 
 @dataclass(frozen=True)
@@ -17,10 +17,10 @@ class Tree:
 
     levels: np.ndarray  # (n,) the lowest threshold that gives this very component
     boxes: np.ndarray  # (n, 4)
-    spans: np.ndarray  # (n, 2): the node is where `start <= ranks[zones] < stop`, and has stop - start pixels
+    spans: np.ndarray  # (n, 2): the node is where `start <= ranks[zones.image] < stop`, and has stop - start pixels
     parents: np.ndarray  # (n,) the root is its own parent
     ranks: np.ndarray  # for each zone
-    zones: np.ndarray  # (height, width)
+    zones: ZoneMap
 
     @property
     def areas(self) -> np.ndarray:
@@ -38,64 +38,72 @@ def component_tree(zones: Zones, *, inverted: bool = False, min_area: int = 1) -
     """The tree of an image, or of 255 minus it, less the nodes under `min_area` pixels."""
     order = slice(None, None, -1 if inverted else 1)
     levels = (255 - zones.levels if inverted else zones.levels)[order].copy()
-    areas, boxes = zones.areas[order].copy(), np.take(zones.boxes, np.arange(len(levels))[order], axis=0)
+    areas, boxes = zones.areas[order].copy(), zones.boxes.view(np.int64)[order].copy().view(np.int16)
     parents = np.arange(len(levels), dtype=np.uint32)
     pairs = np.empty_like(zones.pairs)
-    _sort_pairs(zones.pairs, levels, inverted, pairs)
-    _merge(pairs, parents.copy(), parents, areas, boxes)
-    is_node = levels[parents] != levels
+    _sort_pairs(zones.pairs, inverted, np.zeros(len(levels) + 1, np.uint32), pairs)
+    _merge(pairs, parents.copy(), parents)
+    _add_up(parents, areas, boxes)
+    is_node = levels.take(parents) != levels
     is_node[-1] = True
     stops = np.empty_like(areas)
-    _lay_out(parents, is_node, areas, stops)
+    _lay_out(parents, is_node, areas, np.zeros_like(areas), stops)
     nodes = np.flatnonzero(is_node & (areas >= min_area))
     spans = np.column_stack([stops[nodes] - areas[nodes], stops[nodes]])
     return Tree(
         levels[nodes].astype(np.int32),
-        boxes[nodes],
+        np.take(boxes, nodes, axis=0).astype(np.int32),
         spans,
         np.searchsorted(nodes, parents[nodes]),
         stops[order] - 1,
-        zones.image,
+        zones.map,
     )
 
 
-@njit(nogil=True, cache=True)
-def _sort_pairs(pairs: np.ndarray, levels: np.ndarray, inverted: bool, out: np.ndarray) -> None:
-    """Counting sort by the level at which a pair first touches. `inverted` numbers the zones backwards."""
-    last = len(levels) - 1
-    following = np.zeros(257, np.uint32)
+@kernel
+def _sort_pairs(pairs: np.ndarray, inverted: bool, following: np.ndarray, out: np.ndarray) -> None:
+    """Counting sort by the higher zone. `inverted` numbers the zones backwards."""
+    last = len(following) - 2
     for index in range(len(pairs)):
         high = np.uint32(last - pairs[index, 0]) if inverted else pairs[index, 1]
-        following[np.uint32(levels[high] + 1)] += 1
-    for level in range(256):
-        following[level + 1] += following[level]
+        following[np.uint32(high + 1)] += 1
+    for zone in range(last):
+        following[zone + 1] += following[zone]
     for index in range(len(pairs)):
         low, high = pairs[index, 0], pairs[index, 1]
         if inverted:
             low, high = np.uint32(last - high), np.uint32(last - low)
-        place = following[levels[high]]
-        following[levels[high]] = place + 1
+        place = following[high]
+        following[high] = place + 1
         out[place, 0], out[place, 1] = low, high
 
 
-@njit(nogil=True, cache=True)
-def _merge(pairs: np.ndarray, links: np.ndarray, parents: np.ndarray, areas: np.ndarray, boxes: np.ndarray) -> None:
-    """Join the two sides of each pair under the higher zone, which takes on the area and box of both."""
+@kernel
+def _merge(pairs: np.ndarray, links: np.ndarray, parents: np.ndarray) -> None:
+    """Each zone in turn becomes the parent of all that it touches below. `links` are short cuts towards the roots."""
     for index in range(len(pairs)):
-        a, b = find_root(links, pairs[index, 0]), find_root(links, pairs[index, 1])
-        if a != b:
-            child, parent = min(a, b), max(a, b)
-            links[child] = parents[child] = parent
-            areas[parent] += areas[child]
-            for side in range(2):
-                boxes[parent, side] = min(boxes[parent, side], boxes[child, side])
-                boxes[parent, side + 2] = max(boxes[parent, side + 2], boxes[child, side + 2])
+        zone, high = pairs[index, 0], pairs[index, 1]
+        while links[zone] != high:
+            above, links[zone] = links[zone], high
+            if above == zone:
+                parents[zone] = high
+            zone = above
 
 
-@njit(nogil=True, cache=True)
-def _lay_out(parents: np.ndarray, is_node: np.ndarray, areas: np.ndarray, stops: np.ndarray) -> None:
+@kernel
+def _add_up(parents: np.ndarray, areas: np.ndarray, boxes: np.ndarray) -> None:
+    """Give each zone the area and box of all that is under it."""
+    for child in range(len(parents) - 1):
+        parent = parents[child]
+        areas[parent] += areas[child]
+        for side in range(2):
+            boxes[parent, side] = min(boxes[parent, side], boxes[child, side])
+            boxes[parent, side + 2] = max(boxes[parent, side + 2], boxes[child, side + 2])
+
+
+@kernel
+def _lay_out(parents: np.ndarray, is_node: np.ndarray, areas: np.ndarray, free: np.ndarray, stops: np.ndarray) -> None:
     """From the root down, give each zone a range at the front of its parent's, and a parent that is a node."""
-    free = np.zeros(len(parents), np.int32)
     stops[-1] = areas[-1]
     for zone in range(len(parents) - 2, -1, -1):
         parent = parents[zone]

@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, fields
 
 import numpy as np
-from numba import njit
+
+from textdet.kernels import kernel
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,7 @@ class Forest:
         return votes
 
 
-@njit(nogil=True, cache=True, boundscheck=True)  # the trees come from a file
+@kernel(boundscheck=True)  # the trees come from a file
 def _vote(
     roots: np.ndarray,
     features: np.ndarray,

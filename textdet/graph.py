@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 from scipy.spatial import KDTree
 
 from textdet.geometry import turn_between
+from textdet.kernels import kernel
 from textdet.patches import patch_steps
 from textdet.planes import Planes
 from textdet.region_net import Guesses
@@ -35,7 +35,7 @@ class Graph(Table):
         return np.stack([self.colour, self.shape, self.stroke, self.gap, self.offset, self.height, self.turn], axis=1)
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _ink(
     y: np.ndarray,
     u: np.ndarray,

@@ -3,12 +3,12 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from numba import njit
 from scipy.special import expit
 
 from textdet import geometry
 from textdet.geometry import axes, cross, overlaps
 from textdet.graph import Graph
+from textdet.kernels import kernel
 from textdet.region_net import Guesses
 from textdet.regions import Regions
 from textdet.table import Table
@@ -52,7 +52,7 @@ def lines_of(quads: np.ndarray, scores: np.ndarray) -> Lines:
     return Lines(quads.mean(axis=1), geometry.angles(quads), geometry.heights(quads), geometry.lengths(quads), scores)
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _unite(a: np.ndarray, b: np.ndarray, links: np.ndarray) -> None:
     """Union-find. It leaves each piece linked to the first of its group."""
     for n in range(len(a)):

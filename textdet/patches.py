@@ -1,11 +1,12 @@
 """The small pictures from which the region network judges a region."""
 
 import numpy as np
-from numba import njit
 
 from textdet.component_tree import Tree
+from textdet.kernels import kernel
 from textdet.planes import Pyramid
 from textdet.regions import PLANES, Regions
+from textdet.zones import run_at
 
 PATCH_HEIGHT, PATCH_WIDTH = 24, 40
 REGION_HEIGHT = 9  # in patch pixels, which leaves room for a neighbour or two on each side
@@ -23,7 +24,8 @@ def draw_masks(trees: list[Tree], regions: Regions, steps: np.ndarray, out: np.n
     """Draw each region in the middle of channel 0 of its blank patch."""
     for layer, tree in enumerate(trees):
         rows, pixel = np.flatnonzero(regions.layers == layer), PLANES[layer // 2][1]
-        _draw_masks(tree.zones, tree.ranks, regions.spans, regions.boxes / pixel, steps / pixel, rows, out)
+        where = tree.zones.starts, tree.zones.before, tree.zones.zones
+        _draw_masks(*where, tree.ranks, regions.spans, regions.boxes / pixel, steps / pixel, rows, out)
 
 
 def cut_patches(pyramid: Pyramid, trees: list[Tree], regions: Regions) -> np.ndarray:
@@ -42,8 +44,10 @@ def cut_patches(pyramid: Pyramid, trees: list[Tree], regions: Regions) -> np.nda
     return patches
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _draw_masks(
+    starts: np.ndarray,
+    before: np.ndarray,
     zones: np.ndarray,
     ranks: np.ndarray,
     spans: np.ndarray,
@@ -66,38 +70,48 @@ def _draw_masks(
         for i in range(2 * height):
             y = (top + bottom + (i + 0.5 - height) * steps[n]) / 2
             if top <= y < bottom:
-                row, pixels = zones[int(y)], out[n, 0, i >> 1]
                 for k in range(count):
-                    pixels[places[k]] += 63 * (np.uint32(ranks[row[columns[k]]] - start) < area)
+                    rank = ranks[zones[run_at(starts, before, np.uint32(y), columns[k])]]
+                    out[n, 0, i >> 1, places[k]] += 63 * (np.uint32(rank - start) < area)
 
 
-@njit(nogil=True, cache=True, fastmath=True)
+@kernel(fastmath=True)
 def _cut_surroundings(
-    plane: np.ndarray, centres: np.ndarray, steps: np.ndarray, signs: np.ndarray, rows: np.ndarray, out: np.ndarray
+    plane: np.ndarray,
+    centres: np.ndarray,
+    steps: np.ndarray,
+    signs: np.ndarray,
+    rows: np.ndarray,
+    out: np.ndarray,
 ) -> None:
-    """Sample the plane round each centre, bilinearly and repeating its edges, into channel 1."""
+    """Sample the plane round each centre, bilinearly and repeating its edges, into channel 1.
+
+    Two rows are blended before they are sampled, since that can be done many pixels at a time.
+    """
     height, width = plane.shape
-    values = np.empty((PATCH_HEIGHT, PATCH_WIDTH), np.float32)
-    before, after = np.empty(PATCH_WIDTH, np.uint32), np.empty(PATCH_WIDTH, np.uint32)
-    across = np.empty(PATCH_WIDTH, np.float32)
+    values, blend = np.empty(PATCH_HEIGHT * PATCH_WIDTH, np.float32), np.empty(width + 1, np.float32)
+    before, across = np.empty(PATCH_WIDTH, np.uint32), np.empty(PATCH_WIDTH, np.float32)
     for n in rows:
         for j in range(PATCH_WIDTH):
             x = min(max(centres[n, 0] + (j + 0.5 - PATCH_WIDTH / 2) * steps[n] - 0.5, 0), width - 1)
-            before[j], after[j], across[j] = int(x), min(int(x) + 1, width - 1), x - int(x)
-        total = squares = np.float32(0)
+            before[j], across[j] = int(x), x - int(x)
+        first, stop = np.uint64(before[0]), np.uint64(min(before[-1] + 2, width))
+        blend[width] = 0
         for i in range(PATCH_HEIGHT):
             y = min(max(centres[n, 1] + (i + 0.5 - PATCH_HEIGHT / 2) * steps[n] - 0.5, 0), height - 1)
-            upper, lower, down = plane[int(y)], plane[min(int(y) + 1, height - 1)], np.float32(y - int(y))
+            upper, lower, down = np.uint32(y), np.uint32(min(int(y) + 1, height - 1)), np.float32(y - int(y))
+            for k in range(first, stop):
+                blend[k] = np.float32(plane[upper, k]) * (np.float32(1) - down) + np.float32(plane[lower, k]) * down
             for j in range(PATCH_WIDTH):
-                a, b = np.float32(upper[before[j]]), np.float32(upper[after[j]])
-                c, d = np.float32(lower[before[j]]), np.float32(lower[after[j]])
-                a, c = a + (b - a) * across[j], c + (d - c) * across[j]
-                value = a + (c - a) * down
-                values[i, j] = value
-                total += value
-                squares += value * value
-        mean = total / values.size
-        gain = signs[n] * 40 / (np.sqrt(np.abs(squares / values.size - mean * mean)) + CONTRAST_FLOOR)
+                a, b = blend[before[j]], blend[np.uint32(before[j] + 1)]
+                values[i * PATCH_WIDTH + j] = a + (b - a) * across[j]
+        total = squares = np.float32(0)
+        for k in range(len(values)):
+            total += values[k]
+            squares += values[k] * values[k]
+        mean = total / np.float32(len(values))
+        gain = np.float32(signs[n] * 40 / (abs(squares / len(values) - mean * mean) ** 0.5 + CONTRAST_FLOOR))
         for i in range(PATCH_HEIGHT):
             for j in range(PATCH_WIDTH):
-                out[n, 1, i, j] = min(max(128.5 + gain * (values[i, j] - mean), 0), 255)
+                value = np.int32(np.float32(128.5) + gain * (values[i * PATCH_WIDTH + j] - mean))
+                out[n, 1, i, j] = min(max(value, 0), 255)

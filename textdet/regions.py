@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
-from numba import njit
 
 from textdet.component_tree import Tree, component_tree
+from textdet.kernels import kernel, part
 from textdet.planes import Pyramid
 from textdet.table import Table
 from textdet.zones import flat_zones
@@ -95,7 +95,7 @@ def _one_of_each_chain(tree: Tree, eligible: np.ndarray, above: np.ndarray, vari
     return np.flatnonzero(chosen)
 
 
-@njit(nogil=True, cache=True)
+@part
 def _holds(boxes: np.ndarray, inner: int, outer: int, share: float) -> bool:
     """Whether the outer box is no wider and no higher than the inner one, give or take a share of its height."""
     width, height = boxes[inner, 2] - boxes[inner, 0], boxes[inner, 3] - boxes[inner, 1]
@@ -103,7 +103,7 @@ def _holds(boxes: np.ndarray, inner: int, outer: int, share: float) -> bool:
     return boxes[outer, 2] - boxes[outer, 0] <= width + slack and boxes[outer, 3] - boxes[outer, 1] <= height + slack
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _choose(
     boxes: np.ndarray,
     parents: np.ndarray,

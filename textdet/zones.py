@@ -1,49 +1,80 @@
 """An image as flat zones, the connected patches of one level, and the pairs of them that touch.
 
-A quantised photo has about a fifth as many zones as pixels, and its dark and its light tree share them.
+A quantised photo has about a fifth as many zones as pixels, and its dark and its light tree share them. All the work
+is on runs, the stretches of one level within a row, which are numbered from 1 in reading order.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
-from numba import njit
+
+from textdet.kernels import count_bits, kernel, part
+
+ONE = np.uint64(1)
+
+
+@dataclass(frozen=True)
+class ZoneMap:
+    """Each pixel's zone, in a few bits a pixel."""
+
+    width: int
+    starts: np.ndarray  # (height, words) uint64: a bit for each pixel, set where a run starts
+    before: np.ndarray  # (height, words) uint32: how many runs start before each of those words
+    zones: np.ndarray  # for each run
+
+    @cached_property
+    def image(self) -> np.ndarray:
+        """(height, width)"""
+        starts = np.unpackbits(self.starts.view(np.uint8), axis=1, count=self.width, bitorder="little")
+        return self.zones[starts.cumsum(dtype=np.uint32)].reshape(starts.shape)
 
 
 @dataclass(frozen=True)
 class Zones:
     """Zones are 4-connected, and numbered in order of level."""
 
-    image: np.ndarray  # (height, width) uint32: each pixel's zone
+    map: ZoneMap
     levels: np.ndarray  # (n,) uint8
     areas: np.ndarray  # (n,)
-    boxes: np.ndarray  # (n, 4)
+    boxes: np.ndarray  # (n, 4) int16
     pairs: np.ndarray  # (m, 2) uint32, the lower zone first; some pairs come more than once
 
 
+def _run_starts(image: np.ndarray) -> np.ndarray:
+    height, width = image.shape
+    starts = np.zeros((height, -(-width // 64) * 64), bool)
+    np.not_equal(image[:, 1:], image[:, :-1], out=starts[:, 1:width])
+    starts[:, 0] = True
+    return np.packbits(starts, axis=1, bitorder="little").view("<u8")
+
+
 def flat_zones(image: np.ndarray) -> Zones:
-    """The zones of a uint8 image. All the work is on runs, the stretches of one level within a row."""
-    width, flat = image.shape[1], image.ravel()
-    breaks = np.empty(flat.size, bool)  # where a run starts
-    np.not_equal(flat[1:], flat[:-1], out=breaks[1:])
-    breaks[::width] = True
-    starts = np.flatnonzero(breaks)
-    contacts = np.flatnonzero(breaks[width:] | breaks[:-width])  # where a run meets a new one below it
-    run_levels = flat[starts]
-
-    zone_of = np.arange(len(starts), dtype=np.uint32)
-    pairs = np.empty((len(contacts) + len(starts) + 1, 2), np.uint32)
-    count = _link_runs(breaks, width, contacts, run_levels, zone_of, pairs)
-    levels = np.empty(len(starts), np.uint8)
-    levels = levels[: _number_zones(run_levels, zone_of, levels)]
-    areas, boxes = np.zeros(len(levels), np.int32), np.zeros((len(levels), 4), np.int32)
-    boxes[:, :2] = image.shape[::-1]
-    zone_image = np.empty(flat.size, np.uint32)
-    count = _measure(breaks, width, starts, zone_of, zone_image, areas, boxes, pairs, count)
+    """The zones of a uint8 image with sides under 32,768."""
+    starts = _run_starts(image)
+    counts = np.bitwise_count(starts)
+    before = counts.cumsum(dtype=np.uint32).reshape(counts.shape) - counts
+    runs = 1 + int(counts.sum())
+    lefts, run_levels = np.zeros(runs + 1, np.int16), np.empty(runs, np.uint8)
+    zone_of = np.arange(runs, dtype=np.uint32)
+    pairs = np.empty((runs + int(np.bitwise_count(starts[1:] | starts[:-1]).sum()), 2), np.uint32)
+    count = _link_runs(np.ascontiguousarray(image), starts, before, lefts, run_levels, zone_of, pairs)
+    levels = np.empty(runs, np.uint8)
+    levels = levels[: _number_zones(run_levels, zone_of, np.zeros(257, np.uint32), levels)]
+    areas, boxes = np.zeros(len(levels), np.int32), np.zeros((len(levels), 4), np.int16)
+    boxes[:, 0], boxes[:, 1] = image.shape[::-1]
+    _measure(lefts, image.shape[1], zone_of, areas, boxes)
     count = _drop_repeats(zone_of, pairs[:count], np.zeros((len(levels), 2), np.uint32))
-    return Zones(zone_image.reshape(image.shape), levels, areas, boxes, pairs[:count])
+    return Zones(ZoneMap(image.shape[1], starts, before, zone_of), levels, areas, boxes, pairs[:count])
 
 
-@njit(nogil=True, cache=True, inline="always")
+@part
+def run_at(starts: np.ndarray, before: np.ndarray, y: np.uint32, x: np.uint32) -> np.uint32:
+    word = np.uint32(x >> 6)
+    return np.uint32(before[y, word] + count_bits(starts[y, word] << np.uint64(63 - (x & 63))))
+
+
+@part
 def find_root(links: np.ndarray, item: np.uint32) -> np.uint32:
     """Union-find's find, halving the path. Unsigned indices spare Numba its check for negative ones."""
     while links[item] != item:
@@ -52,43 +83,54 @@ def find_root(links: np.ndarray, item: np.uint32) -> np.uint32:
     return item
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _link_runs(
-    breaks: np.ndarray,
-    width: int,
-    contacts: np.ndarray,
+    image: np.ndarray,
+    starts: np.ndarray,
+    before: np.ndarray,
+    lefts: np.ndarray,
     levels: np.ndarray,
     links: np.ndarray,
     pairs: np.ndarray,
 ) -> int:
-    """Of runs one above the other, link the later to the earlier if they share a level, or list them as a pair."""
-    count, upper, lower = 0, np.uint32(0), np.uint32(0)
-    for x in range(width):
-        lower = np.uint32(lower + breaks[x])
-    for pixel in contacts:
-        upper = np.uint32(upper + breaks[np.uint32(pixel)])
-        lower = np.uint32(lower + breaks[np.uint32(pixel + width)])
-        a, b = np.uint32(upper - 1), np.uint32(lower - 1)
-        if levels[a] != levels[b]:
-            pairs[np.uint32(count), 0], pairs[np.uint32(count), 1] = a, b
-            count += 1
-        elif links[b] == b:
-            links[b] = links[a]
-        else:
-            a, b = find_root(links, a), find_root(links, b)
-            links[max(a, b)] = min(a, b)
+    """Note each run's left end and level. Link it to those above that share its level, and pair it with the others
+    and with the one before it."""
+    count = 0
+    for y in range(len(starts)):
+        for word in range(starts.shape[1]):
+            own, run = starts[y, word], before[y, word]
+            while own:
+                x, run = np.uint32(64 * word + np.int64(count_bits(~own & (own - ONE)))), np.uint32(run + 1)
+                lefts[run], levels[run] = x, image[y, x]
+                pairs[np.uint32(count), 0], pairs[np.uint32(count), 1] = run - 1, run
+                count += x > 0
+                own &= own - ONE
+        for word in range(starts.shape[1] if y else 0):
+            above, own = starts[y - 1, word], starts[y, word]
+            either, upper, lower = above | own, before[y - 1, word], before[y, word]
+            while either:
+                bit = either & ~(either - ONE)
+                upper, lower = np.uint32(upper + (above & bit != 0)), np.uint32(lower + (own & bit != 0))
+                either ^= bit
+                if levels[upper] != levels[lower]:
+                    pairs[np.uint32(count), 0], pairs[np.uint32(count), 1] = upper, lower
+                    count += 1
+                elif links[lower] == lower:
+                    links[lower] = links[upper]
+                else:
+                    a, b = find_root(links, upper), find_root(links, lower)
+                    links[max(a, b)] = min(a, b)
     return count
 
 
-@njit(nogil=True, cache=True)
-def _number_zones(run_levels: np.ndarray, links: np.ndarray, levels: np.ndarray) -> int:
+@kernel
+def _number_zones(run_levels: np.ndarray, links: np.ndarray, following: np.ndarray, levels: np.ndarray) -> int:
     """Replace each run's link with its zone, counted in order of level, and note each zone's level."""
-    following = np.zeros(257, np.uint32)
-    for run in range(len(links)):
+    for run in range(1, len(links)):
         following[np.uint32(run_levels[run] + 1)] += links[run] == run
     for level in range(256):
         following[level + 1] += following[level]
-    for run in range(len(links)):
+    for run in range(1, len(links)):
         if links[run] == run:
             level = run_levels[run]
             links[run], levels[following[level]] = following[level], level
@@ -98,39 +140,18 @@ def _number_zones(run_levels: np.ndarray, links: np.ndarray, levels: np.ndarray)
     return following[256]
 
 
-@njit(nogil=True, cache=True)
-def _measure(
-    breaks: np.ndarray,
-    width: int,
-    starts: np.ndarray,
-    zone_of: np.ndarray,
-    image: np.ndarray,
-    areas: np.ndarray,
-    boxes: np.ndarray,
-    pairs: np.ndarray,
-    count: int,
-) -> int:
-    """Fill in the zones' image, areas and boxes, and add the runs that are side by side to `pairs`."""
-    run = -1
-    for pixel in range(len(breaks)):
-        run += breaks[pixel]
-        image[pixel] = zone_of[np.uint32(run)]
-    y = row_start = 0
-    for run in range(len(starts)):
-        zone, left = zone_of[run], starts[run] - row_start
-        right = starts[run + 1] - row_start if run + 1 < len(starts) else width
+@kernel
+def _measure(lefts: np.ndarray, width: int, zone_of: np.ndarray, areas: np.ndarray, boxes: np.ndarray) -> None:
+    y = 0
+    for run in range(1, len(zone_of)):
+        zone, left, right = zone_of[run], lefts[run], lefts[np.uint32(run + 1)] or width
         areas[zone] += right - left
         boxes[zone, 0], boxes[zone, 1] = min(boxes[zone, 0], left), min(boxes[zone, 1], y)
         boxes[zone, 2], boxes[zone, 3] = max(boxes[zone, 2], right), y + 1
-        if right == width:
-            y, row_start = y + 1, row_start + width
-        else:
-            pairs[np.uint32(count), 0], pairs[np.uint32(count), 1] = run, run + 1
-            count += 1
-    return count
+        y += right == width
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _drop_repeats(zone_of: np.ndarray, pairs: np.ndarray, latest: np.ndarray) -> int:
     """Turn pairs of runs into pairs of zones, in place, less those that either zone has only just had."""
     count = 0

@@ -25,7 +25,7 @@ def _binary(trees: list[Tree], regions: Regions) -> np.ndarray:
     x, y = boxes[:, :2].min(axis=0)
     image = np.zeros((boxes[:, 3].max() - y, boxes[:, 2].max() - x), bool)
     for layer, (left, top, right, bottom), (start, stop) in zip(regions.layers, boxes, regions.spans, strict=True):
-        ranks = trees[layer].ranks.take(trees[layer].zones[top:bottom, left:right])
+        ranks = trees[layer].ranks.take(trees[layer].zones.image[top:bottom, left:right])
         image[top - y : bottom - y, left - x : right - x] |= (start <= ranks) & (ranks < stop)
     return image.view(np.uint8) * 255
 
