@@ -40,7 +40,8 @@ def runs(quads: np.ndarray) -> np.ndarray:
 
 
 def lengths(quads: np.ndarray) -> np.ndarray:
-    return np.linalg.norm(runs(quads), axis=-1)
+    run = runs(quads)
+    return np.hypot(run[..., 0], run[..., 1])
 
 
 def heights(quads: np.ndarray) -> np.ndarray:

@@ -12,7 +12,7 @@ from numba.extending import intrinsic
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
-def kernel(function: Callable[..., Any] | None = None, **options: bool) -> Any:
+def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
     """Compile a function on its first call, and keep the result for later runs if any cache folder can be written."""
     if function is None:
         return partial(kernel, **options)

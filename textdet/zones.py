@@ -103,7 +103,7 @@ def _link_runs(
                 x, run = np.uint32(64 * word + np.int64(count_bits(~own & (own - ONE)))), np.uint32(run + 1)
                 lefts[run], levels[run] = x, image[y, x]
                 pairs[np.uint32(count), 0], pairs[np.uint32(count), 1] = run - 1, run
-                count += x > 0
+                count += int(x > 0)
                 own &= own - ONE
         for word in range(starts.shape[1] if y else 0):
             above, own = starts[y - 1, word], starts[y, word]

@@ -1,14 +1,14 @@
 """What words look like: to pin their boxes to them, and to tell when they are covered, gone or replaced."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.lib.stride_tricks import as_strided
 
 from textdet.geometry import heights, lengths
 from textdet.table import Table
 from tracking.picture import Picture
-from tracking.templates import CELL, MAX_COLUMNS, TEMPLATE, TEXT_ROWS, align, learn
+from tracking.templates import CELL, MAX_COLUMNS, MAX_REACH, SCRATCH, TEMPLATE, TEXT_ROWS, Plane, align, learn
 
 MAX_CELLS = MAX_COLUMNS // CELL
 MIN_EDGES = 1.0  # grey values a sample. A word with less has nothing to follow
@@ -17,7 +17,7 @@ WEAK_EDGES = 5.0  # and one with less than this may show better in colour
 _DAMPING = np.array([np.diag([0.01, 1e3, 1e3, 0.01, 1e3, 1e3]), np.diag([0.01, 0.05, 0.5, 0.01, 0.05, 0.3])])
 
 # How hard to look: the samples to search each way (a word is 12 high), and then the steps of alignment.
-IN_PLACE, ALIGNED, NEARBY, SEARCHED = (0, 0), (0, 5), (7, 5), (15, 5)
+IN_PLACE, ALIGNED, NEARBY, SEARCHED = (0, 0), (0, 5), (7, 5), (MAX_REACH, 5)
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,8 +27,10 @@ class Matches(Table):
     cells: np.ndarray  # (n, MAX_CELLS) the same, letter by letter; 1 past the word's end
 
     def take(self, rows: np.ndarray, other: "Matches") -> None:
-        """Replace some rows with those of `other`."""
-        self.quads[rows], self.likeness[rows], self.cells[rows] = vars(other[rows]).values()
+        """Replace the rows of a mask with those of `other`."""
+        np.copyto(self.quads, other.quads, where=rows[:, None, None])
+        np.copyto(self.likeness, other.likeness, where=rows)
+        np.copyto(self.cells, other.cells, where=rows[:, None])
 
 
 def has_edges(templates: np.ndarray) -> np.ndarray:
@@ -39,21 +41,20 @@ def cell_counts(templates: np.ndarray) -> np.ndarray:
     return (templates["columns"] - 2) // CELL
 
 
-def _by_plane(picture: Picture, codes: np.ndarray, wanted: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """Each plane that the `wanted` rows use, with those rows."""
-    for code in set(codes[wanted].tolist()):
-        plane = np.ascontiguousarray(picture.plane(code % 3, code // 3)).view()
-        plane.flags.writeable = False  # like a decoder's planes, or Numba would compile everything twice
-        yield plane, np.flatnonzero(wanted & (codes == code))
+def _plane(picture: Picture, code: int) -> Plane:
+    """In one form whatever its layout, or Numba would compile the kernels for each."""
+    plane = picture.plane(code % 3, code // 3)
+    (height, width), pitch = plane.shape, plane.strides[0]
+    pixels = as_strided(plane, ((height - 1) * pitch + width,), (1,), writeable=False)
+    return pixels, width, height, pitch, 0.5 ** (code // 3)
 
 
 def _learn_channel(picture: Picture, quads: np.ndarray, channel: int) -> np.ndarray:
     templates, height = np.zeros(len(quads), TEMPLATE), np.maximum(heights(quads), 1)
     templates["columns"] = np.clip(np.round(TEXT_ROWS * lengths(quads) / height), CELL, MAX_COLUMNS) + 2
-    templates["channel"], templates["octave"] = channel, np.log2(height / TEXT_ROWS * 1.25).clip(min(channel, 1))
-    small = quads / 2.0 ** templates["octave"][:, None, None]
-    for plane, rows in _by_plane(picture, 3 * templates["octave"] + channel, np.ones(len(quads), bool)):
-        learn(plane, templates, rows, small)
+    templates["plane"] = 3 * np.log2(height / TEXT_ROWS * 1.25).clip(min(channel, 1)).astype(int) + channel
+    for code in set(templates["plane"].tolist()):
+        learn(_plane(picture, code), code, templates, np.array(quads, float, order="C"), np.empty(SCRATCH, np.float32))
     hessians = templates["solvers"][:, :1]
     size = np.trace(hessians, axis1=2, axis2=3)[..., None, None] / 6 + 1
     templates["solvers"] = np.linalg.inv(hessians + _DAMPING * size)
@@ -80,10 +81,8 @@ def compare(
 ) -> Matches:
     """How like its template the picture is at, or near, each `wanted` quad. By default, quad i has template i."""
     owners = np.arange(len(quads)) if owners is None else owners
-    octaves = templates["octave"][owners]
-    pixel = 2.0 ** octaves[:, None, None]
-    found = Matches(np.ascontiguousarray(quads / pixel), np.full(len(quads), -1.0), np.ones((len(quads), MAX_CELLS)))
-    for plane, rows in _by_plane(picture, 3 * octaves + templates["channel"][owners], wanted):
-        align(plane, templates, owners, rows, effort, found.quads, found.likeness, found.cells)
-    found.quads[:] *= pixel
-    return found
+    found = np.array(quads, float, order="C"), np.full(len(quads), -1.0), np.ones((len(quads), MAX_CELLS))
+    scratch = np.empty(SCRATCH, np.float32)
+    for code in set(templates["plane"][owners[wanted]].tolist()):
+        align(_plane(picture, code), code, templates, owners, wanted, effort, found, scratch)
+    return Matches(*found)

@@ -17,6 +17,8 @@ class Picture:
     def __init__(self, grey: np.ndarray, time: float, chroma: Sequence[np.ndarray] = ()) -> None:
         if grey.ndim != 2 or grey.dtype != np.uint8 or not grey.size:
             raise ValueError(f"expected uint8 grey of shape (height, width), got {grey.dtype} {grey.shape}")
+        if any(plane.strides[1] != 1 or plane.strides[0] < 0 for plane in (grey, *chroma)):
+            raise ValueError("each row of a picture must be in one piece")
         self.time, self.size, self.channels = time, (grey.shape[1], grey.shape[0]), range(1 + len(chroma))
         self._planes = {(0, 0): grey} | {(channel, 1): plane for channel, plane in enumerate(chroma, start=1)}
 
