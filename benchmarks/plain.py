@@ -21,7 +21,7 @@ def main(video: str, copy: str | None = None) -> None:
         with av.open(copy, "w") as output:
             stream = output.add_stream("h264", source.average_rate, X264, time_base=source.time_base)
             stream.cctx.width, stream.cctx.height = source.cctx.width, source.cctx.height
-            stream.cctx.thread_type, stream.cctx.thread_count = "FRAME", ENCODER_THREADS
+            stream.cctx.thread_type, stream.cctx.thread_count = ENCODER_THREADS
             for frame in given.decode(source):
                 frame.pict_type = av.video.frame.PictureType.NONE
                 output.mux(stream.encode(frame))

@@ -1,6 +1,5 @@
 """The `textdet` command. Each subcommand imports what it needs, so that `--help` is quick."""
 
-import os
 import signal
 import sys
 from contextlib import closing
@@ -15,6 +14,7 @@ from typer import Argument, Option
 from stream.addresses import is_file, shown_name
 from stream.cli_options import ARCHIVE, DETECTION, VIDEO, Force, Quiet, Threads, shared
 from stream.options import core_count
+from stream.process import tune_process
 from stream.terminal import plural, print_table, progress_bar, run_archive, run_video, say, with_progress
 from textdet.errors import TextdetError
 
@@ -277,9 +277,7 @@ def train(
 
 
 def main() -> None:
-    # We spread frames over threads ourselves; the libraries' own pools would only compete with that.
-    for name in "OPENCV_FOR_THREADS_NUM", "OPENBLAS_NUM_THREADS":
-        os.environ.setdefault(name, "1")
+    tune_process()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         app()

@@ -18,6 +18,7 @@ MIN_CHANGED_PIXELS = 6  # about the strokes of one small digit
 TILE = 16
 MIN_NEW_EDGES = 8  # pixels in one tile
 MAX_UNSTEADY = 1 / 3  # edges that move, for each new one
+MOVED = 0.6  # a tile holds nothing new if, shifted back, it differs from the last keyframe by this share at most
 BAND_MARGIN = 1 / 16  # of the picture's height, above and below what changed
 WHOLE_SHARE = 0.75  # bands that cover more than this are not worth their edges
 
@@ -97,12 +98,15 @@ class KeyframeChooser:
 
     def _changes(self, channel: int, plane: np.ndarray, due: bool) -> np.ndarray:
         """(n, 2) the tops and bottoms of all that has changed if a keyframe is `due`, or else of what may be text."""
-        changed = cv2.threshold(cv2.absdiff(plane, self._key[channel]), CHANGED, 1, cv2.THRESH_BINARY)[1]
+        difference = cv2.absdiff(plane, self._key[channel])
+        changed = cv2.threshold(difference, CHANGED, 1, cv2.THRESH_BINARY)[1]
         if cv2.countNonZero(changed) < MIN_CHANGED_PIXELS:
             return np.empty((0, 2), int)
         if due:
             return _busy_rows(changed)
         tiles = _new_text(plane, changed.view(bool), cv2.absdiff(plane, self._glance[channel]) < STEADY)
+        if tiles.any():
+            tiles[tiles] = ~_only_moved(plane, self._key[channel], difference, tiles)
         return (_busy_rows(tiles) + np.array([0, 1])) * TILE // 2
 
 
@@ -118,13 +122,20 @@ def _new_text(plane: np.ndarray, changed: np.ndarray, steady: np.ndarray) -> np.
     """
     across, down = (cv2.morphologyEx(plane, cv2.MORPH_GRADIENT, np.ones(shape, np.uint8)) for shape in ((1, 3), (3, 1)))
     edges = cv2.min(across, down) > EDGE  # corners and curves: a straight edge sliding along itself looks steady
-    new = _count_in_tiles(edges & changed & steady)
+    new = _sum_in_tiles(edges & changed & steady)
     if not (tiles := new >= MIN_NEW_EDGES).any():
         return tiles
-    return tiles & (_count_in_tiles(edges & ~steady) < MAX_UNSTEADY * new)
+    return tiles & (_sum_in_tiles(edges & ~steady) < MAX_UNSTEADY * new)
 
 
-def _count_in_tiles(mask: np.ndarray) -> np.ndarray:
-    """Counts in tiles that overlap by half, so that no letter falls between them."""
-    sums = cv2.integral(mask.view(np.uint8))[:: TILE // 2, :: TILE // 2]
+def _only_moved(plane: np.ndarray, key: np.ndarray, difference: np.ndarray, tiles: np.ndarray) -> np.ndarray:
+    """For each marked tile, whether it was there on the last keyframe and has crept or stopped since."""
+    centres = (np.argwhere(tiles)[:, ::-1] * (TILE // 2) + (TILE - 1) / 2).astype(np.float32, order="C")
+    _, found, left = cv2.calcOpticalFlowPyrLK(plane, key, centres, centres.copy(), winSize=(TILE, TILE), maxLevel=2)
+    return (found[:, 0] > 0) & (left[:, 0] < MOVED * _sum_in_tiles(difference)[tiles] / TILE**2)
+
+
+def _sum_in_tiles(image: np.ndarray) -> np.ndarray:
+    """The tiles overlap by half, so that no letter falls between them."""
+    sums = cv2.integral(image.view(np.uint8))[:: TILE // 2, :: TILE // 2]
     return sums[2:, 2:] - sums[:-2, 2:] - sums[2:, :-2] + sums[:-2, :-2]

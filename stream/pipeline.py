@@ -27,9 +27,9 @@ from tracking.picture import Picture
 
 HELD_GAPS = 3  # time to follow a word back to where it came, and for another keyframe to confirm it
 # Frames are large, so each buffer has a limit in pixels as well as in frames.
-HELD_PIXELS, MAX_HELD_PIXELS, MIN_HELD, MAX_HELD = 75e6, 300e6, 34, 240
-AHEAD_PIXELS, AHEAD_FRAMES_PER_THREAD = 34e6, 16
-BATCH_PIXELS, MAX_BATCH = 4.2e6, 6
+HELD_PIXELS, MAX_HELD_PIXELS, MIN_HELD, MAX_HELD = 66e6, 300e6, 32, 240
+AHEAD_PIXELS, MAX_AHEAD = 8.5e6, 16  # for each detecting thread
+BATCH_PIXELS, MAX_BATCH = 3.8e6, 6
 
 Sink = Callable[[Frame, FrameResult], None]
 
@@ -60,7 +60,7 @@ class Pipeline:
     ) -> AsyncGenerator[list[FrameResult], None]:
         """Every frame's result, in order, each after `sink` has had it. Once `finish` is set, no more are read."""
         batch = min(max(int(BATCH_PIXELS / self._pixels), 1), MAX_BATCH)
-        ahead = min(AHEAD_FRAMES_PER_THREAD * self._threads, int(AHEAD_PIXELS / self._pixels))
+        ahead = int(min(AHEAD_PIXELS / self._pixels, MAX_AHEAD) * self._threads)
         decoded = in_batches(self._keyframed(frames), "decode", batch, finish)
         tracked = buffered(self._tracking(decoded, max(ahead // batch, 1)), 1)
         return buffered(self._writing(tracked, sink), 1)

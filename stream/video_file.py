@@ -15,7 +15,9 @@ from stream.source import Frame, Source
 FORMATS = {".mp4": "mp4", ".m4v": "mp4", ".mov": "mov", ".mkv": "matroska"}
 # Without B-frames, each frame's time and duration survive exactly, at a variable rate too.
 X264 = {"preset": "superfast", "crf": "20", "bf": "0"}
-ENCODER_THREADS = 4  # x264's output depends on this, so it does not follow `--threads`
+# Threads that share a frame take half the memory of threads with a frame each. x264's output depends on their
+# number, so that does not follow `--threads`.
+ENCODER_THREADS = "SLICE", 4
 
 
 class VideoFile:
@@ -33,7 +35,7 @@ class VideoFile:
         codec.width, codec.height = (side + side % 2 for side in source.display.size)  # 4:2:0 has no odd sizes
         codec.pix_fmt, codec.time_base, codec.color_range = "yuv420p", source.time_base, ColorRange.MPEG
         codec.colorspace, codec.color_trc, codec.color_primaries = vars(self._colours).values()
-        codec.thread_type, codec.thread_count = "FRAME", ENCODER_THREADS
+        codec.thread_type, codec.thread_count = ENCODER_THREADS
         self._companions = Companions(self._output, source.companions)
         self._durations: dict[int | None, int] = {}
         self._last_pts = -1

@@ -36,13 +36,9 @@ class Tree:
 
 def component_tree(zones: Zones, *, inverted: bool = False, min_area: int = 1) -> Tree:
     """The tree of an image, or of 255 minus it, less the nodes under `min_area` pixels."""
-    order = slice(None, None, -1 if inverted else 1)
+    parents, order = _parents(zones, inverted), slice(None, None, -1 if inverted else 1)
     levels = (255 - zones.levels if inverted else zones.levels)[order].copy()
     areas, boxes = zones.areas[order].copy(), zones.boxes.view(np.int64)[order].copy().view(np.int16)
-    parents = np.arange(len(levels), dtype=np.uint32)
-    pairs = np.empty_like(zones.pairs)
-    _sort_pairs(zones.pairs, inverted, np.zeros(len(levels) + 1, np.uint32), pairs)
-    _merge(pairs, parents.copy(), parents)
     _add_up(parents, areas, boxes)
     is_node = levels.take(parents) != levels
     is_node[-1] = True
@@ -58,6 +54,13 @@ def component_tree(zones: Zones, *, inverted: bool = False, min_area: int = 1) -
         stops[order] - 1,
         zones.map,
     )
+
+
+def _parents(zones: Zones, inverted: bool) -> np.ndarray:
+    pairs, parents = np.empty_like(zones.pairs), np.arange(len(zones.levels), dtype=np.uint32)
+    _sort_pairs(zones.pairs, inverted, np.zeros(len(parents) + 1, np.uint32), pairs)
+    _merge(pairs, parents.copy(), parents)
+    return parents
 
 
 @kernel

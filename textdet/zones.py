@@ -65,7 +65,8 @@ def flat_zones(image: np.ndarray) -> Zones:
     boxes[:, 0], boxes[:, 1] = image.shape[::-1]
     _measure(lefts, image.shape[1], zone_of, areas, boxes)
     count = _drop_repeats(zone_of, pairs[:count], np.zeros((len(levels), 2), np.uint32))
-    return Zones(ZoneMap(image.shape[1], starts, before, zone_of), levels, areas, boxes, pairs[:count])
+    pairs.resize((count, 2), refcheck=False)  # gives back two thirds of it
+    return Zones(ZoneMap(image.shape[1], starts, before, zone_of), levels, areas, boxes, pairs)
 
 
 @part

@@ -67,6 +67,8 @@ class Hindsight:
             self._last = None
             self._spread(changes)
             self._follow_back(changes)
+        if len(self._held) > 1:
+            self._held[-2].picture.forget_halvings()
         settled = []
         while len(self._held) > self._max_frames or picture.time - self._held[0].picture.time > self._seconds:
             settled.append(self._settle())
@@ -95,6 +97,7 @@ class Hindsight:
         ghosts.velocities[:] *= -1
         for later, frame in pairwise(reversed(self._held)) if len(ghosts) else ():
             follower.follow(ghosts, later.picture, frame.picture)
+            later.picture.forget_halvings()
             if not ghosts.visible.any():
                 break
             known = frame.sightings

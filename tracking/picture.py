@@ -20,7 +20,12 @@ class Picture:
         if any(plane.strides[1] != 1 or plane.strides[0] < 0 for plane in (grey, *chroma)):
             raise ValueError("each row of a picture must be in one piece")
         self.time, self.size, self.channels = time, (grey.shape[1], grey.shape[0]), range(1 + len(chroma))
-        self._planes = {(0, 0): grey} | {(channel, 1): plane for channel, plane in enumerate(chroma, start=1)}
+        self._given = {(0, 0): grey} | {(channel, 1): plane for channel, plane in enumerate(chroma, start=1)}
+        self._planes = self._given.copy()
+
+    def forget_halvings(self) -> None:
+        """They take a quarter as much memory again as the frame."""
+        self._planes = self._given.copy()
 
     def plane(self, channel: int, octave: int) -> np.ndarray:
         """A channel with pixels `2**octave` wide."""

@@ -3,7 +3,7 @@
 Pictures are compared by their gradients, and only where the word has edges, so neither the light nor a
 background that moves behind a caption matters much.
 
-Samples lie in flat float32 arrays, a column after another, so that each sum is one plain loop over many at a time.
+Samples lie in flat arrays, a column after another, so that each sum is one plain loop over many at a time.
 """
 
 import numpy as np
@@ -16,6 +16,7 @@ ROWS = 16  # in a column: one above the word, and the rest below it
 MAX_COLUMNS = 192
 CELL = 6  # columns: about one letter
 MAX_REACH = 15  # samples that a search goes each way
+FINE = 128
 RESHAPE = 0.9  # the likeness from which a box may change shape; what covers part of a word would warp it
 
 TEMPLATE = np.dtype(
@@ -24,9 +25,10 @@ TEMPLATE = np.dtype(
         ("plane", np.int64),  # 3 * octave + channel
         ("edges", np.float64),  # the mean gradient, in grey values a sample
         ("solvers", np.float64, (2, 6, 6)),  # from errors to a move: for a box that may only shift, and a free one
-        ("values", float32, (MAX_COLUMNS + 2) * ROWS),
-        ("weights", float32, (MAX_COLUMNS + 2) * ROWS),
-    ]
+        ("values", np.int16, (MAX_COLUMNS + 2) * ROWS),  # in 1 / FINE of a grey value
+        ("weights", np.uint8, (MAX_COLUMNS + 2) * ROWS),
+    ],
+    align=True,
 )
 
 # The rows of the scratch space. All but the first two are free once the samples are taken.
@@ -76,6 +78,17 @@ def _slopes(values: np.ndarray, k: uint64) -> tuple[float32, float32]:
 
 
 @part
+def _known_slopes(values: np.ndarray, k: uint64) -> tuple[float32, float32]:
+    across, down = values[k + _BESIDE] - values[k - _BESIDE], values[k + _NEXT] - values[k - _NEXT]
+    return float32(np.int32(across)) * float32(0.5 / FINE), float32(np.int32(down)) * float32(0.5 / FINE)
+
+
+@part
+def _weight(weights: np.ndarray, k: uint64) -> float32:
+    return float32(weights[k]) * float32(1 / 255)
+
+
+@part
 def _place(k: uint64, columns: int) -> tuple[float32, float32]:
     """Where a sample lies, from -1 to 1 along the template and down it."""
     j, i = float32(np.int32(k // _BESIDE)), float32(np.int32(k % _BESIDE))
@@ -92,30 +105,31 @@ def learn(plane: Plane, code: int, templates: np.ndarray, quads: np.ndarray, scr
             continue
         columns, values, weights = template["columns"], template["values"], template["weights"]
         _sample(plane, quads[row], columns - 2, np.int64(0), scratch)
+        seen, strengths = scratch[SEEN], scratch[INSIDE]
         for k in range(columns * ROWS):
-            values[k] = scratch[SEEN, k]
+            values[k] = np.int32(seen[k] * float32(FINE) + _HALF)
         first, stop = _BESIDE, uint64((columns - 1) * ROWS)
         total = steep = smooth = float32(1e-6)
         for n in range(first, stop):
-            (dx, dy), used = _slopes(values, n), scratch[INSIDE, n] * float32((n - _NEXT) % _BESIDE < TEXT_ROWS)
-            weights[n] = np.sqrt(dx * dx + dy * dy) * used
-            ex, ey = values[n + _BESIDE] - values[n], values[n + _NEXT] - values[n]
-            total += weights[n]
+            (dx, dy), used = _slopes(seen, n), strengths[n] * float32((n - _NEXT) % _BESIDE < TEXT_ROWS)
+            strengths[n] = np.sqrt(dx * dx + dy * dy) * used
+            ex, ey = seen[n + _BESIDE] - seen[n], seen[n + _NEXT] - seen[n]
+            total += strengths[n]
             steep += (ex * ex + ey * ey) * used
-            smooth += weights[n] * weights[n]
+            smooth += strengths[n] * strengths[n]
         template["edges"] = total / ((TEXT_ROWS + 2) * columns)
         # Slopes taken across two samples fall short on a sharp edge, and steps that trust them swing to and fro.
         sharpness, full = (steep / smooth) ** 0.5, float32(1.5 * template["edges"])
         for n in range(first, stop):
-            weights[n] = min(weights[n] / full, _ONE)
-            (dx, dy), (u, v) = _slopes(values, n), _place(n, columns)
+            weights[n] = np.int32(min(strengths[n] / full, _ONE) * float32(255) + _HALF)
+            (dx, dy), (u, v) = _known_slopes(values, n), _place(n, columns)
             scratch[0, n], scratch[1, n], scratch[2, n] = dx, dx * u, dx * v
             scratch[3, n], scratch[4, n], scratch[5, n] = dy, dy * u, dy * v
         for a in range(6):
             for b in range(a + 1):
                 total = float32(0)
                 for n in range(first, stop):
-                    total += weights[n] * scratch[a, n] * scratch[b, n]
+                    total += _weight(weights, n) * scratch[a, n] * scratch[b, n]
                 template["solvers"][0, a, b] = template["solvers"][0, b, a] = sharpness * total
 
 
@@ -133,13 +147,13 @@ def _correlate(template: np.ndarray, scratch: np.ndarray, cells: np.ndarray) -> 
         stop = 1 + (cell + 1) * CELL if cell < count - 1 else columns - 1
         a = b = c = float32(0)
         for k in range(uint64((1 + cell * CELL) * ROWS), uint64(stop * ROWS)):
-            weight, (dx, dy), (ex, ey) = weights[k] * inside[k], _slopes(seen, k), _slopes(values, k)
+            weight, (dx, dy), (ex, ey) = _weight(weights, k) * inside[k], _slopes(seen, k), _known_slopes(values, k)
             a += weight * (dx * ex + dy * ey * _HALF)
             b += weight * (dx * dx + dy * dy * _HALF)
             c += weight * (ex * ex + ey * ey * _HALF)
             total += weight
             mean_seen += weight * seen[k]
-            mean_known += weight * values[k]
+            mean_known += weight * float32(values[k]) * float32(1 / FINE)
         scratch[PLACE, cell], scratch[ACROSS, cell], scratch[DOWN, cell] = a, b, c
         both, new, old = both + float(a), new + float(b), old + float(c)
     gain = (new / old) ** 0.5
@@ -158,9 +172,10 @@ def _step(template: np.ndarray, scratch: np.ndarray, fit: tuple[float, float, fl
     seen, inside, move, gain, offset = scratch[SEEN], scratch[INSIDE], scratch[PLACE], float32(fit[1]), float32(fit[2])
     x = xu = xv = y = yu = yv = float32(0)
     for k in range(_BESIDE, uint64((columns - 1) * ROWS)):
-        (dx, dy), (u, v) = _slopes(values, k), _place(k, columns)
+        (dx, dy), (u, v) = _known_slopes(values, k), _place(k, columns)
         limit = abs(dx) + abs(dy)  # more than a shift of one sample explains is something in front
-        error = min(max((seen[k] - offset) / gain - values[k], -limit), limit) * weights[k] * inside[k]
+        error = (seen[k] - offset) / gain - float32(values[k]) * float32(1 / FINE)
+        error = min(max(error, -limit), limit) * _weight(weights, k) * inside[k]
         x, xu, xv = x + error * dx, xu + error * dx * u, xv + error * dx * v
         y, yu, yv = y + error * dy, yu + error * dy * u, yv + error * dy * v
     largest, s = 0.0, template["solvers"][int(fit[0] > RESHAPE)]
@@ -191,7 +206,7 @@ def _search(plane: Plane, template: np.ndarray, reach: int, quad: np.ndarray, sc
         both[k] = energy[k] = 0
     for j in range(columns):
         for i in range(0, TEXT_ROWS, 2):
-            known, start = _slopes(template["values"], uint64((j + 1) * ROWS + i + 1))[0], uint64(j * rows + i)
+            known, start = _known_slopes(template["values"], uint64((j + 1) * ROWS + i + 1))[0], uint64(j * rows + i)
             for k in range(shifts):
                 both[k] += known * strokes[start + k]
                 energy[k] += strokes[start + k] * strokes[start + k]
