@@ -4,6 +4,7 @@ import pytest
 from scipy import ndimage
 
 from textdet.graph import _ink
+from textdet.levels import quantised
 from textdet.patches import CONTRAST_FLOOR, PATCH_HEIGHT, PATCH_WIDTH, cut_patches, patch_steps
 from textdet.planes import Planes, Pyramid
 from textdet.regions import extract_regions
@@ -34,6 +35,20 @@ def test_a_soft_edge_gives_few_regions_not_one_for_each_level():
 
 def test_a_step_of_a_few_grey_values_is_not_stable():
     assert 0 not in regions_of(block_on(128, 122))[1].layers
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_levels_agree_with_plain_arithmetic(seed):
+    rng = np.random.default_rng(seed)
+    plane, levels, grain, gain = (
+        rng.integers(0, 256, rng.integers(1, 90, 2)),
+        [36, 256][seed % 2],
+        seed % 3,
+        1 + seed // 6,
+    )
+    around = (ndimage.convolve(plane, np.ones((3, 3), int), mode="nearest") - plane + 4) // 8
+    expected = np.clip(128 + gain * (around.clip(plane - grain, plane + grain) - 128), 0, 255) * levels // 256
+    assert np.array_equal(quantised(plane.astype(np.uint8), levels, grain, gain), expected)
 
 
 def test_colour_and_stroke_of_a_block():

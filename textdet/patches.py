@@ -58,7 +58,11 @@ def _draw_masks(
 ) -> None:
     """With 2x2 samples a pixel, so that thin strokes show."""
     height, width = out.shape[2:]
-    columns, places = np.empty(2 * width, np.uint32), np.empty(2 * width, np.uint32)
+    columns, places, covers = (
+        np.empty(2 * width, np.uint32),
+        np.empty(2 * width, np.uint32),
+        np.empty(2 * width, np.uint32),
+    )
     for n in rows:
         left, top, right, bottom = boxes[n, 0], boxes[n, 1], boxes[n, 2], boxes[n, 3]
         start, area, count = spans[n, 0], np.uint32(spans[n, 1] - spans[n, 0]), 0
@@ -67,12 +71,16 @@ def _draw_masks(
             if left <= x < right:
                 columns[count], places[count] = int(x), j >> 1
                 count += 1
+        known = -1  # the row of the picture that `covers` is of
         for i in range(2 * height):
             y = (top + bottom + (i + 0.5 - height) * steps[n]) / 2
             if top <= y < bottom:
-                for k in range(count):
+                for k in range(count if int(y) != known else 0):
                     rank = ranks[zones[run_at(starts, before, np.uint32(y), columns[k])]]
-                    out[n, 0, i >> 1, places[k]] += 63 * (np.uint32(rank - start) < area)
+                    covers[k] = 63 * (np.uint32(rank - start) < area)
+                known = int(y)
+                for k in range(count):
+                    out[n, 0, i >> 1, places[k]] += covers[k]
 
 
 @kernel(fastmath=True)

@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
 from textdet.component_tree import Tree, component_tree
 from textdet.kernels import kernel, part
+from textdet.levels import quantised
 from textdet.planes import Pyramid
 from textdet.table import Table
 from textdet.zones import flat_zones
@@ -25,9 +25,8 @@ MIN_FILL = 0.1
 # The planes searched: a channel, and the side of its pixel in pixels of Y. At a quarter size, letters that are
 # mottled, hollow or made of lamps become solid.
 PLANES = (0, 1), (1, 2), (2, 2), (0, 4)
-
-_GREY = np.arange(256)
-_DOUBLED = np.clip(2 * _GREY - 128, 0, 255)  # colour is fainter than grey
+COLOUR_GAIN = 2  # colour is fainter than grey
+GRAIN = 2  # grey values of noise that are smoothed away: specks on the border of two levels cost time
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,13 +73,13 @@ def extract_regions(
     *,
     planes: int = len(PLANES),
     levels: int = LEVELS,
+    grain: int = GRAIN,
     select: Callable[[Tree], np.ndarray] = stable_boxes,
 ) -> tuple[Regions, list[Tree]]:
     """The regions of the first few `PLANES`, and the tree of each layer."""
     parts, trees = [], []
     for channel, pixel in PLANES[:planes]:
-        table = ((_DOUBLED if channel else _GREY) * levels // 256).astype(np.uint8)
-        zones = flat_zones(cv2.LUT(pyramid.octave(channel, pixel)[0], table))
+        zones = flat_zones(quantised(pyramid.octave(channel, pixel)[0], levels, grain, COLOUR_GAIN if channel else 1))
         trees += [component_tree(zones, inverted=light, min_area=MIN_AREA) for light in (False, True)]
     for layer, tree in enumerate(trees):
         nodes = select(tree)

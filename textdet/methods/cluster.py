@@ -75,7 +75,7 @@ class Clusters:
 
 
 def find_clusters(pyramid: Pyramid, adjacency: Forest, min_adjacency: float, channels: int = CHANNELS) -> Clusters:
-    shapes = describe(pyramid.planes, *extract_regions(pyramid, planes=channels))
+    shapes = describe(pyramid.planes, *extract_regions(pyramid, planes=channels, grain=0))
     pairs = neighbours(shapes)
     links = pairs[adjacency(pair_features(shapes, pairs)) > min_adjacency]
     group = linked_groups(len(shapes), *links.T)

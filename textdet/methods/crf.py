@@ -32,7 +32,7 @@ PRIOR = -1.0  # added to the CNN's logit: text is rarer than among its examples
 
 def find_shapes(pyramid: Pyramid) -> tuple[Shapes, list[Tree]]:
     select = partial(maximally_stable, max_variation=MAX_VARIATION)
-    regions, trees = extract_regions(pyramid, planes=1, levels=256, select=select)
+    regions, trees = extract_regions(pyramid, planes=1, levels=256, grain=0, select=select)
     return describe(pyramid.planes, regions[regions.sizes[:, 1] >= MIN_HEIGHT], trees), trees
 
 

@@ -34,7 +34,7 @@ ONE_LETTER = 0.9  # in word heights: a gap that holds no more than one character
 def _pair_examples(scene: Scene, rng: np.random.Generator, is_synthetic: bool) -> Examples:
     """Adjacent: in one word, with at most one character between. Not: on different lines, or text with non-text."""
     pyramid = Pyramid(scene.planes)
-    regions, trees = extract_regions(pyramid, planes=CHANNELS)
+    regions, trees = extract_regions(pyramid, planes=CHANNELS, grain=0)
     marks, words = true_words(level_only(scene), regions, cut_patches(pyramid, trees, regions))
     pairs = neighbours(regions)
     pairs = pairs[(marks[pairs] != UNKNOWN).all(axis=1) & (marks[pairs] == 1).any(axis=1)]
