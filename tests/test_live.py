@@ -67,9 +67,11 @@ async def test_a_camera_gets_its_words_back():
 @in_loop
 async def test_viewers_share_one_looping_source_and_one_without_a_channel_sees_boxes(clip):
     async with served(clip) as http, Client(http) as first, Client(http) as second, Client(http, channel=False) as bare:
-        message = await first.message(lambda m: m["frame"] > 25 and m["frame"] % 25 > 15 and len(m["words"]) == 4)
+        joined = max((await second.message())["frame"], 25)
+        message = await first.message(lambda m: m["frame"] > joined and m["frame"] % 25 > 15 and len(m["words"]) == 4)
         assert on_sign(message, message["frame"] % 25)
-        assert await second.message(lambda m: m["frame"] >= message["frame"]) == message
+        same = await second.message(lambda m: m["frame"] >= message["frame"])
+        assert same | {"delay": 0} == message | {"delay": 0}
 
         async def most_colourful(client):
             frames = [(await client.video.receiver.track.recv()).to_ndarray(format="rgb24") for _ in range(25)]
@@ -165,8 +167,8 @@ async def test_a_stalled_viewer_misses_frames_but_no_ended_track():
         peer.connection.emit("datachannel", channel := Channel())
         for frame in range(3):
             channel.bufferedAmount *= frame < 2
-            peer.send_frame({"frame": frame, "ended": [frame]}, "")
-        assert channel.sent == ({"frame": 2, "ended": [0, 1, 2]},)
+            peer.send_frame({"frame": frame, "ended": [frame]}, 0)
+        assert [(sent["frame"], sent["ended"]) for sent in channel.sent] == [(2, [0, 1, 2])]
         await asyncio.gather(peer.close(), client.peer.close())
 
     track = encoding.ViewerTrack()
@@ -188,9 +190,10 @@ def test_a_slot_keeps_only_the_newest():
 
 def test_following_from_python(clip):
     with closing(follow_live(clip)) as results:
-        seen = next(result for result in islice(results, 500) if len(result.words) == 4 and result.frame % 25 > 15)
-    assert np.diag(ious(seen.words.quads, sign(seen.frame % 25)[1])).min() > 0.65
-    assert seen.words.velocities[:, 0] == pytest.approx([25] * 4, abs=20)
+        seen = list(islice((r for r in islice(results, 2000) if len(r.words) == 4 and r.frame % 25 > 8), 21))
+    assert np.median([np.diag(ious(r.words.quads, sign(r.frame % 25)[1])).min() for r in seen]) > 0.65
+    # A word that has only just been found has no velocity yet.
+    assert np.median([r.words.velocities[:, 0] for r in seen], axis=0) == pytest.approx([25] * 4, abs=10)
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])

@@ -199,6 +199,14 @@ def test_likeness_agrees_with_plain_arrays(seed):
     assert match.likeness[0] == pytest.approx(both / np.sqrt((seen + 0.01 * known) * known), abs=1e-3)
 
 
+@pytest.mark.parametrize("size", [14, 20, 32])
+def test_the_velocity_of_sharp_text_is_steady(size):
+    image = np.full(SIZE[::-1], 40, np.uint8)
+    quads = write_text(image, "Open daily until nine", 30, 110, size)
+    results = run_live([(np.roll(image, 2 * n, axis=1), quads + np.array([2 * n, 0])) for n in range(30)], every=99)
+    assert np.abs([words.velocities - (60, 0) for words in results[4:]]).max() < 8
+
+
 @pytest.mark.parametrize("step", [9, 17, 44, 90])
 def test_a_page_that_starts_to_scroll_keeps_its_ids(step):
     rng, page = np.random.default_rng(step), np.full((1100, 640), 240, np.uint8)

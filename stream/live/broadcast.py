@@ -3,11 +3,9 @@
 import asyncio
 import random
 import threading
-import time
 from collections.abc import Callable
 
 import numpy as np
-import orjson
 
 from stream.drawing import draw_words
 from stream.exports.entries import Entry
@@ -59,16 +57,15 @@ class Broadcast:
             (self._plain if peer.has_channel else self._drawn).tracks.discard(track)
 
     def _run(self) -> None:
-        pts, (width, height) = 0, self.source.display.size
+        pts = 0
         try:
             for frame, arrived in self._feed.frames:
                 if not self._viewers:
                     continue
                 result = self._tracker.step(frame)
                 pts = max(round(frame.time / RTP_TIME_BASE) + random.randrange(JITTER_TICKS), pts + 1)
-                entry = live_entry(result) | {"width": width, "height": height, "rtp": pts % 2**32}
-                entry["delay"] = round(time.monotonic() - arrived, 4)
-                call_on(self._loop, self._send, entry, orjson.dumps(entry).decode())
+                entry = live_entry(result, self.source.display.size) | {"rtp": pts % 2**32}
+                call_on(self._loop, self._send, entry, arrived)
                 for encoder in self._plain, self._drawn:
                     if encoder.tracks:
                         self._encode(encoder, frame, result, pts)
@@ -82,9 +79,9 @@ class Broadcast:
             draw_words(planes_of(picture).channels, quads, words.tracks, words.texts, yuv=True)
         call_on(self._loop, encoder.hand_out, encoder.encode(picture, pts))
 
-    def _send(self, entry: Entry, encoded: str) -> None:
+    def _send(self, entry: Entry, arrived: float) -> None:
         for peer in self._viewers:
-            peer.send_frame(entry, encoded)
+            peer.send_frame(entry, arrived)
 
     def close(self) -> None:
         self._feed.close()

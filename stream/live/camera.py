@@ -7,7 +7,6 @@ from contextlib import closing, suppress
 from fractions import Fraction
 
 import av
-import orjson
 from aiortc import MediaStreamTrack
 from aiortc.mediastreams import MediaStreamError
 
@@ -54,9 +53,7 @@ class Camera:
                     tracker = LiveTracker(self._helpers, display.size, display.colours, "the camera")
                 start = clock.time(stamp)
                 result = tracker.step(Frame(index, float(start), float(start + clock.step), display.show(picture), []))
-                entry = live_entry(result) | {"width": display.size[0], "height": display.size[1]}
-                entry["delay"] = round(time.monotonic() - arrived, 4)
-                call_on(self._loop, self._peer.send_frame, entry, orjson.dumps(entry).decode())
+                call_on(self._loop, self._peer.send_frame, live_entry(result, display.size), arrived)
         except TextdetError as error:
             call_on(self._loop, self._peer.tell, {"status": "refused", "reason": str(error)})
         finally:

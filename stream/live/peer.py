@@ -3,6 +3,7 @@
 import asyncio
 import re
 import secrets
+import time
 from collections.abc import Callable, Coroutine
 from typing import Any
 
@@ -33,9 +34,11 @@ class BadOffer(Exception):
     """The message is for the client."""
 
 
-def live_entry(result: FrameResult) -> Entry:
+def live_entry(result: FrameResult, size: tuple[int, int]) -> Entry:
+    """Its words are encoded already, to spare the event loop."""
     entry, velocities = frame_entry(result), result.words.velocities.round(1).tolist()
-    return entry | {"words": [word | {"velocity": v} for word, v in zip(entry["words"], velocities, strict=True)]}
+    words = [word | {"velocity": v} for word, v in zip(entry["words"], velocities, strict=True)]
+    return entry | {"words": orjson.Fragment(orjson.dumps(words)), "width": size[0], "height": size[1]}
 
 
 class Peer:
@@ -112,17 +115,18 @@ class Peer:
         if self._channel and self._channel.readyState == "open" and self._channel.bufferedAmount < 2 * MAX_BUFFERED:
             self._channel.send(orjson.dumps(message).decode())
 
-    def send_frame(self, entry: Entry, encoded: str) -> None:
-        """A client that falls behind misses frames, but still learns which tracks ended in them."""
+    def send_frame(self, entry: Entry, arrived: float) -> None:
+        """A client that falls behind misses frames, but still learns which tracks ended in them.
+
+        The frame `arrived` at that time of `time.monotonic`.
+        """
         if not self._channel or self._channel.readyState != "open":
             return
         if self._channel.bufferedAmount > MAX_BUFFERED:
             self._ended = (self._ended + entry["ended"])[-MAX_ENDED:]
-        elif self._ended:
-            self.tell(entry | {"ended": self._ended + entry["ended"]})
-            self._ended = []
         else:
-            self._channel.send(encoded)
+            self.tell(entry | {"ended": self._ended + entry["ended"], "delay": round(time.monotonic() - arrived, 4)})
+            self._ended = []
 
     async def close(self) -> None:
         self.closed.set()

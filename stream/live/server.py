@@ -181,6 +181,7 @@ def serve(settings: Settings, options: Options, tell: Tell) -> None:
     async def run() -> None:
         async with running(settings, options, tell) as (link, failed):
             gc.freeze()  # or each full collection would stall the video to go through the libraries' objects
+            gc.set_threshold(2000)  # closed connections leave cycles
             print(link, flush=True)
             tell("open that link in a browser; Ctrl-C stops the server")
             await failed.wait()
