@@ -44,6 +44,16 @@ def test_a_brief_caption_on_a_moving_picture_is_caught():
     assert any(17 <= n < 26 for n in keyframes(frames))
 
 
+def test_text_that_crept_is_not_new_but_text_that_replaced_it_is():
+    def frames(later):
+        still = [np.full((360, 640), 60, np.uint8) for _ in range(2)]
+        write_text(still[0], "Platform nine", 200, 150), write_text(still[1], later, 200, 150)
+        return [still[0]] * 4 + [np.roll(still[1], 2, axis=1)] * 10
+
+    assert keyframes(frames("Platform nine")) == [0, 13]
+    assert 6 <= keyframes(frames("Platform five"))[1] < 13
+
+
 def test_only_the_rows_that_changed_are_searched():
     frames = [texture(1280, 720, grain=40) for _ in range(40)]
     for frame in frames[20:]:

@@ -1,5 +1,7 @@
 """Words on each frame at once. Detection and reading go on beside it, and their results join in when ready."""
 
+import os
+import sys
 from collections.abc import Generator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import ExitStack
@@ -28,14 +30,20 @@ GLANCE = 0.07  # seconds: sooner than for files, which can go back for a word's 
 MAX_CARRIED = 8  # pictures kept for bringing a late detection up to date
 
 
+def _give_way() -> None:
+    """On a busy machine, frames go first. Only on Linux does a thread have a priority of its own."""
+    if sys.platform == "linux":
+        os.nice(7)
+
+
 class Helpers:
     """The detector and the threads that all live streams share."""
 
     def __init__(self, options: Options) -> None:
         self.options, self.searcher = options, Searcher(options)
         threads = max((options.threads or core_count()) - 1, 1) if self.searcher.takes_threads else 1
-        self.detecting: Executor = ThreadPoolExecutor(threads, "textdet-detect")
-        self.reading: Executor = ThreadPoolExecutor(1, "textdet-read")
+        self.detecting: Executor = ThreadPoolExecutor(threads, "textdet-detect", _give_way)
+        self.reading: Executor = ThreadPoolExecutor(1, "textdet-read", _give_way)
         self._warm_up()
 
     def _warm_up(self) -> None:
