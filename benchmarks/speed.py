@@ -5,15 +5,14 @@
 Commands are timed whole, start-up included, and so are the plain decoder and transcoder.
 """
 
-import os
 import sys
 import tempfile
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import cv2
 import peer
-import psutil
 from timing import COMMAND, cpu_in_turn, encode, repeated, run, sampled, textdet
 
 from stream.terminal import print_table
@@ -75,17 +74,19 @@ def start(data: Path, scratch: Path) -> Iterator[Row]:
 def archive(data: Path, scratch: Path) -> Iterator[Row]:
     from distributed import LocalCluster
 
-    videos = [repeated(data / MOVING[0], scratch / f"{number}.mp4", 2) for number in range(6)]
+    videos = [repeated(data / MOVING[0], scratch / f"{number}.mp4", 6) for number in range(6)]
     seconds = []
     for workers in 2, 1:
         with LocalCluster(n_workers=workers, threads_per_worker=1, dashboard_address=None, host="127.0.0.1") as cluster:
-            for core, worker in enumerate(cluster.workers.values()):  # or one worker's stages would use both cores
-                for thread in psutil.Process(worker.pid).threads():
-                    os.sched_setaffinity(thread.id, {core})
             command = "track", *videos, "--force", "--scheduler", cluster.scheduler_address, "-o", scratch / "out"
             textdet(*command, "--end", 0.5)  # the workers load the program
             seconds.append(textdet(*command).wall)
-    yield "6 videos on two Dask workers, a core each", "one worker", *seconds
+    yield "6 videos on two Dask workers", "one worker", *seconds
+    # Cores that share one core's units, as virtual ones often do, can give no more than this.
+    alone = [COMMAND, "track", videos[0], "--quiet", "--threads", 1]
+    with ThreadPoolExecutor(2) as pool:
+        together = max(cost.wall for cost in pool.map(lambda _: run(*alone), range(2)))
+    yield "two separate commands at once", "one after the other", together, run(*alone).wall + run(*alone).wall
 
 
 def main(data: Path, parts: list[str]) -> None:

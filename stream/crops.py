@@ -9,7 +9,7 @@ from stream.pictures import Colours, rgb_of
 from textdet.geometry import heights, lengths, quads_of_boxes
 from textdet.planes import Planes
 
-MARGINS = 0.2, 0.2  # at the ends and at the top and bottom, in word heights
+MARGINS = 0.2, 0.1  # in word heights: at the ends, and at the top and bottom, where another row could pass for accents
 ENOUGH_HEIGHT = 32  # px: a higher word is no easier to read
 MAX_HEIGHT, MAX_WIDTH = 256, 4096
 CUT_OFF = 0.01  # what is left of the quality of a word that touches the picture's edge

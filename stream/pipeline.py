@@ -8,7 +8,7 @@ import threading
 from collections import deque
 from collections.abc import AsyncGenerator, Callable, Iterable, Iterator
 from concurrent.futures import Future
-from contextlib import aclosing
+from contextlib import AbstractContextManager, aclosing, nullcontext
 from dataclasses import dataclass
 from itertools import chain, pairwise
 
@@ -53,7 +53,10 @@ class Pipeline:
         self._region = Region(options.region, source.display.size, source.name)
         self.searcher, self.reporter = Searcher(options), Reporter(self._region, reader)
         self._reader, self._pixels = reader, source.display.size[0] * source.display.size[1]
-        self._threads = (options.threads or core_count()) if self.searcher.takes_threads else 1
+        threads = options.threads or core_count()
+        self._threads = threads if self.searcher.takes_threads else 1
+        # With one thread, the stages take turns, and so keep to one core.
+        self._turn: AbstractContextManager[object] = threading.Lock() if threads == 1 else nullcontext()
 
     def run(
         self, frames: Iterable[Frame], sink: Sink | None = None, finish: threading.Event | None = None
@@ -61,9 +64,18 @@ class Pipeline:
         """Every frame's result, in order, each after `sink` has had it. Once `finish` is set, no more are read."""
         batch = min(max(int(BATCH_PIXELS / self._pixels), 1), MAX_BATCH)
         ahead = int(min(AHEAD_PIXELS / self._pixels, MAX_AHEAD) * self._threads)
-        decoded = in_batches(self._keyframed(frames), "decode", batch, finish)
+        works = self._keyframed(frames)
+        decoded = in_batches(self._in_turn(works) if self._source.is_file else works, "decode", batch, finish)
         tracked = buffered(self._tracking(decoded, max(ahead // batch, 1)), 1)
         return buffered(self._writing(tracked, sink), 1)
+
+    def _in_turn(self, works: Iterator[_Work]) -> Iterator[_Work]:
+        while True:
+            with self._turn:
+                work = next(works, None)
+            if work is None:
+                return
+            yield work
 
     def _keyframed(self, frames: Iterable[Frame]) -> Iterator[_Work]:
         chooser, cuts = KeyframeChooser(self._options.max_gap), Cuts()
@@ -74,7 +86,8 @@ class Pipeline:
             yield _Work(frame, shown, chooser.choose(shown, frame.end, first=first, last=not following or following[2]))
 
     def _search(self, frame: Frame, bands: Bands) -> Found:
-        return self.searcher.search(self._region.crop(frame.planes), self._source.display.colours, bands)
+        with self._turn:
+            return self.searcher.search(self._region.crop(frame.planes), self._source.display.colours, bands)
 
     async def _tracking(self, batches: Batches, ahead: int) -> AsyncGenerator[Tracked, None]:
         """Keyframes come with a promise of their words, so their order holds whichever thread is first."""
@@ -99,7 +112,8 @@ class Pipeline:
                 found = work.promise.result() if work.promise else None
                 work.searched = found.share if found else 0
                 held.append(work)
-                settled += hindsight.push(work.picture, *((found.words, found.boxes) if found else (None,)))
+                with self._turn:
+                    settled += hindsight.push(work.picture, *((found.words, found.boxes) if found else (None,)))
             return [(held.popleft(), outcome) for outcome in settled]
 
         async with (
@@ -116,16 +130,19 @@ class Pipeline:
         self, batches: AsyncGenerator[Tracked, None], sink: Sink | None
     ) -> AsyncGenerator[list[FrameResult], None]:
         def write(batch: Tracked) -> list[FrameResult]:
-            results = []
-            for work, (words, ended) in batch:
-                if self._reader:
-                    self._reader.look(self._region.crop(work.frame.planes), work.frame.time, words.tracks, words.quads)
-                results.append(self.reporter.result(work.frame, work.searched, words, ended))
-                if sink:
-                    sink(work.frame, results[-1])
-            return results
+            with self._turn:
+                return [self._write(work, outcome, sink) for work, outcome in batch]
 
         async with workers(1, "write") as pool, aclosing(batches):
             async for batch in batches:
                 if batch:
                     yield await asyncio.wrap_future(pool.submit(write, batch))
+
+    def _write(self, work: _Work, outcome: Settled, sink: Sink | None) -> FrameResult:
+        words, ended = outcome
+        if self._reader:
+            self._reader.look(self._region.crop(work.frame.planes), work.frame.time, words.tracks, words.quads)
+        result = self.reporter.result(work.frame, work.searched, words, ended)
+        if sink:
+            sink(work.frame, result)
+        return result

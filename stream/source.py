@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import chain, pairwise, repeat
+from pathlib import Path
 from time import monotonic
 
 import av
@@ -57,6 +58,7 @@ class Source:
         except (av.FFmpegError, ValueError) as error:
             waited = timeout is not None and monotonic() - began >= timeout  # RTSP calls that invalid data
             raise TextdetError(f"{self.name}: {_cause(error, waited)}") from None  # the error holds the whole address
+        self.is_file = is_file(name) and Path(name).is_file()  # it never has to be waited for
         self.is_live = not (is_file(name) or name == STANDARD_INPUT or (self._container.duration or 0) > 0)
         try:
             self._start(threads, with_sound)

@@ -1,6 +1,7 @@
 import json
 import os
 import resource
+import shutil
 import signal
 import subprocess
 import sys
@@ -160,6 +161,20 @@ def test_evaluate_track_files(textdet, clip):
 def test_help_loads_no_heavy_library():
     code = "import sys, stream.cli; print({'numpy', 'numba', 'av', 'torch'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_it_works_where_no_cache_can_be_written(clip, in_tmp, read_json):
+    """Permissions do not stop root, so a file stands wherever a folder would have to be made."""
+    for package in "textdet", "tracking", "stream":
+        shutil.copytree(Path(__file__).parents[1] / package, f"site/{package}", ignore=lambda *_: ["__pycache__"])
+    for blocked in [Path("home"), *(path.with_name("__pycache__") for path in Path("site").rglob("*.py"))]:
+        blocked.touch()
+    before = set(in_tmp.rglob("*"))
+    program = "import stream.cli as cli; assert 'site' in cli.__file__.split('/'); cli.main()"
+    environment = {"HOME": str(in_tmp / "home"), "PYTHONPATH": "site"}
+    subprocess.run([sys.executable, "-c", program, "track", clip], env=environment, check=True)
+    assert len(read_json("sign.tracks.json")["tracks"]) == 4
+    assert set(in_tmp.rglob("*")) - before == {in_tmp / "sign.tracks.json"}
 
 
 def test_standard_input(in_tmp, read_json):

@@ -11,10 +11,11 @@ from clips import sign, sign_frames, words_of, write_video
 
 from stream import annotate_video, save_tracks, track_video, track_video_async
 from stream.exports.entries import frame_entry
+from stream.pictures import Display
 from stream.source import Source
 from stream.truth import paired_frames
 from stream.video_file import VideoFile
-from textdet import TextdetError, Words
+from textdet import Detector, TextdetError, Words
 from textdet.geometry import ious
 from tracking import Hindsight
 from tracking.evaluation import score_tracks
@@ -47,6 +48,26 @@ def test_results_do_not_depend_on_threads(clip, tmp_path):
     outputs = [annotate_video(clip, tmp_path / f"{n}.mp4", threads=n, max_gap=0.1).outputs for n in (1, 4)]
     for one, other in zip(*outputs, strict=True):
         assert one.read_bytes() == other.read_bytes()
+
+
+def test_with_one_thread_the_stages_take_turns(clip, tmp_path, monkeypatch):
+    at_work, most = set(), []
+
+    def watch(owner, name):
+        def watched(*arguments, **options):
+            at_work.add(name)
+            time.sleep(0.003)
+            most.append(len(at_work))
+            at_work.discard(name)
+            return real(*arguments, **options)
+
+        real = getattr(owner, name)
+        monkeypatch.setattr(owner, name, watched)
+
+    for stage in (Display, "show"), (Detector, "detect"), (Hindsight, "push"), (VideoFile, "write"):
+        watch(*stage)
+    annotate_video(clip, tmp_path / "out.mp4", threads=1)
+    assert max(most) == 1
 
 
 def test_a_users_detector_gets_rgb(clip, tmp_path, read_json):
