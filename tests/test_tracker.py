@@ -112,6 +112,16 @@ def test_every_tick_of_a_clock_is_a_track():
     assert run_with_hindsight(frames)[1] == [(0, 19), (20, 49), (50, 79), (80, 109)]
 
 
+def test_a_clock_does_not_creep_with_the_scene_behind_it():
+    frames = []
+    for n in range(80):
+        creep = np.array([[1, 0, 0.4 * n], [0, 1, 0]])
+        grey = cv2.warpAffine(texture(*SIZE), creep, SIZE, borderMode=cv2.BORDER_REFLECT)
+        grey[100:150, 120:270] = 20
+        frames.append((grey, write_text(grey, f"12:45:0{(n + 10) // 30}", 130, 110)))
+    assert run_with_hindsight(frames)[1] == [(0, 19), (20, 49), (50, 79)]
+
+
 def test_a_running_counter_stays_one_track():
     results, spans = run_with_hindsight([scene(f"12:45:07.{n:02}") for n in range(50)])
     assert spans == [(0, 49)]

@@ -7,7 +7,8 @@ import numpy as np
 
 from tracking.picture import CODEC_NOISE, Picture
 
-FLOW_WIDTH = 640  # flow only has to come close, so it runs on the first halving no larger than this
+# These measures only have to come close, so they are taken on the first halving that is no wider than this.
+FLOW_WIDTH, JUMP_WIDTH = 480, 640
 _GRID = np.stack(np.meshgrid(np.linspace(0.08, 0.92, 8), np.linspace(0.1, 0.9, 5)), axis=-1).reshape(-1, 2)
 # Three points on a word, as mixes of its corners. They zigzag, so that large letters offer an edge to some.
 _ON_WORD = np.array([[0.52, 0.13, 0.07, 0.28], [0.15, 0.15, 0.35, 0.35], [0.13, 0.52, 0.28, 0.07]])
@@ -55,7 +56,7 @@ def measure_jump(before: Picture, after: Picture, quads: np.ndarray) -> np.ndarr
 
     Flow slips by a row on a page that scrolls, since rows look alike at the coarse scales where it starts.
     """
-    octave = after.octave_within(FLOW_WIDTH)
+    octave = after.octave_within(JUMP_WIDTH)
     corners, reach = quads.reshape(-1, 2), JUMP_MARGIN * np.array(after.size)
     start, stop = (
         np.clip([corners.min(axis=0) - reach, corners.max(axis=0) + reach], 0, after.size).astype(int) >> octave

@@ -58,6 +58,7 @@ class Follower:
         placed = seen & (still | ~tracks.visible)
         quads[placed], velocities[placed] = match.quads[placed], (tracks.velocities * ~still[:, None, None])[placed]
         if (lost := followable & ~seen).any():
+            expected[tracks.rewritten] = tracks.quads[tracks.rewritten]  # a clock stays put while the scene creeps
             # All corners go on at one velocity: an unseen word that kept shrinking would fold up.
             quads[lost] = expected[lost]
             velocities[lost] = centres(expected - tracks.quads)[lost, None] / max(seconds, 1e-6)
