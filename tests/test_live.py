@@ -201,6 +201,8 @@ def test_following_from_python(clip):
 async def test_the_command_prints_its_link_and_stops_cleanly(clip, number, monkeypatch):
     monkeypatch.setattr("aioice.ice.get_host_addresses", lambda **_: ["127.0.0.1"])
     command = [COMMAND, "serve", clip, "--port", "0", "--quiet"]
+    if number == signal.SIGTERM:  # as a script's background job, which ignores Ctrl-C
+        command = ["sh", "-c", 'trap "" INT; exec "$@"', "sh", *command]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
         try:
             link = process.stdout.readline().strip()

@@ -22,6 +22,7 @@ from stream.live.camera import Camera
 from stream.live.following import Helpers
 from stream.live.peer import BadOffer, Peer
 from stream.options import Options
+from stream.stages import call_on
 from textdet.errors import TextdetError
 
 MAX_VIEWERS, MAX_CAMERAS, MAX_OFFER_BYTES = 16, 4, 65536
@@ -179,6 +180,9 @@ def serve(settings: Settings, options: Options, tell: Tell) -> None:
     """Print the link, and serve until Ctrl-C."""
 
     async def run() -> None:
+        loop, task = asyncio.get_running_loop(), asyncio.current_task()
+        assert task
+        signal.signal(signal.SIGTERM, lambda *_: call_on(loop, task.cancel))
         async with running(settings, options, tell) as (link, failed):
             gc.freeze()  # or each full collection would stall the video to go through the libraries' objects
             gc.set_threshold(2000)  # closed connections leave cycles
@@ -188,6 +192,5 @@ def serve(settings: Settings, options: Options, tell: Tell) -> None:
             raise TextdetError("the source can no longer be shown")
 
     sys.setswitchinterval(0.001)  # a frame must not wait 5 ms each time that the detector holds the interpreter
-    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
-    with suppress(KeyboardInterrupt):
+    with suppress(KeyboardInterrupt, asyncio.CancelledError):
         asyncio.run(run())
