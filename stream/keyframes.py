@@ -5,6 +5,7 @@ import math
 import cv2
 import numpy as np
 
+from stream.new_text import CHANGED, TILE, new_text
 from tracking.picture import Picture
 
 USUAL_GAP = 0.5  # seconds between keyframes while the picture changes
@@ -13,12 +14,7 @@ GLANCE_WIDTH = 960  # at most
 THUMB_WIDTH = 64
 
 CUT_LEVEL, CUT_JUMP = 12, 3.0  # a cut changes the mean pixel by this much, and by this many times the frame before
-CHANGED, STEADY, EDGE = 18, 10, 35  # grey values
 MIN_CHANGED_PIXELS = 6  # about the strokes of one small digit
-TILE = 16
-MIN_NEW_EDGES = 8  # pixels in one tile
-MAX_UNSTEADY = 1 / 3  # edges that move, for each new one
-MOVED = 0.6  # a tile holds nothing new if, shifted back, it differs from the last keyframe by this share at most
 BAND_MARGIN = 1 / 16  # of the picture's height, above and below what changed
 WHOLE_SHARE = 0.75  # bands that cover more than this are not worth their edges
 
@@ -86,7 +82,7 @@ class KeyframeChooser:
         else:
             spans = [self._changes(channel, plane, due) for channel, plane in enumerate(small)]
             spans = [span * 2 ** (octave + (channel > 0)) for channel, span in enumerate(spans)]
-            bands = bands_round(np.concatenate(spans), height)
+            bands = bands_round(np.concatenate(spans), height) if any(map(len, spans)) else []
             for key, plane in zip(self._key, small, strict=True):
                 for top, bottom in bands:
                     rows = slice(top * len(plane) // height, bottom * len(plane) // height)
@@ -98,44 +94,17 @@ class KeyframeChooser:
 
     def _changes(self, channel: int, plane: np.ndarray, due: bool) -> np.ndarray:
         """(n, 2) the tops and bottoms of all that has changed if a keyframe is `due`, or else of what may be text."""
-        difference = cv2.absdiff(plane, self._key[channel])
-        changed = cv2.threshold(difference, CHANGED, 1, cv2.THRESH_BINARY)[1]
+        key = self._key[channel]
+        changed = cv2.threshold(cv2.absdiff(plane, key), CHANGED, 1, cv2.THRESH_BINARY)[1]
         if cv2.countNonZero(changed) < MIN_CHANGED_PIXELS:
             return np.empty((0, 2), int)
         if due:
             return _busy_rows(changed)
-        tiles = _new_text(plane, changed.view(bool), cv2.absdiff(plane, self._glance[channel]) < STEADY)
-        if tiles.any():
-            tiles[tiles] = ~_only_moved(plane, self._key[channel], difference, tiles)
-        return (_busy_rows(tiles) + np.array([0, 1])) * TILE // 2
+        return (_busy_rows(new_text(plane, key, self._glance[channel])) + np.array([0, 1])) * TILE // 2
 
 
 def _busy_rows(mask: np.ndarray) -> np.ndarray:
     """(n, 2) the start and stop of each run of rows that are not blank."""
-    return np.flatnonzero(np.diff(mask.any(axis=1), prepend=False, append=False)).reshape(-1, 2)
-
-
-def _new_text(plane: np.ndarray, changed: np.ndarray, steady: np.ndarray) -> np.ndarray:
-    """The tiles with sharp edges that came since the last keyframe and have stood still since the last glance.
-
-    Edges that move are not steady, so neither a pan nor a passer-by asks for a keyframe.
-    """
-    across, down = (cv2.morphologyEx(plane, cv2.MORPH_GRADIENT, np.ones(shape, np.uint8)) for shape in ((1, 3), (3, 1)))
-    edges = cv2.min(across, down) > EDGE  # corners and curves: a straight edge sliding along itself looks steady
-    new = _sum_in_tiles(edges & changed & steady)
-    if not (tiles := new >= MIN_NEW_EDGES).any():
-        return tiles
-    return tiles & (_sum_in_tiles(edges & ~steady) < MAX_UNSTEADY * new)
-
-
-def _only_moved(plane: np.ndarray, key: np.ndarray, difference: np.ndarray, tiles: np.ndarray) -> np.ndarray:
-    """For each marked tile, whether it was there on the last keyframe and has crept or stopped since."""
-    centres = (np.argwhere(tiles)[:, ::-1] * (TILE // 2) + (TILE - 1) / 2).astype(np.float32, order="C")
-    _, found, left = cv2.calcOpticalFlowPyrLK(plane, key, centres, centres.copy(), winSize=(TILE, TILE), maxLevel=2)
-    return (found[:, 0] > 0) & (left[:, 0] < MOVED * _sum_in_tiles(difference)[tiles] / TILE**2)
-
-
-def _sum_in_tiles(image: np.ndarray) -> np.ndarray:
-    """The tiles overlap by half, so that no letter falls between them."""
-    sums = cv2.integral(image.view(np.uint8))[:: TILE // 2, :: TILE // 2]
-    return sums[2:, 2:] - sums[:-2, 2:] - sums[2:, :-2] + sums[:-2, :-2]
+    busy = np.zeros(len(mask) + 2, bool)
+    mask.any(axis=1, out=busy[1:-1])
+    return np.flatnonzero(busy[1:] != busy[:-1]).reshape(-1, 2)

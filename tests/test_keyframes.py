@@ -1,7 +1,10 @@
 import numpy as np
+import pytest
 from clips import texture, write_text
+from scipy import ndimage
 
 from stream.keyframes import Cuts, KeyframeChooser
+from stream.new_text import CHANGED, EDGE, MAX_UNSTEADY, MIN_NEW_EDGES, STEADY, TILE, new_text
 from tracking import Picture
 
 
@@ -61,3 +64,19 @@ def test_only_the_rows_that_changed_are_searched():
     (n, [(top, bottom)]), *others = list(searches(frames).items())[1:]
     assert 20 <= n < 26 and 330 < top < 395 and 445 < bottom < 510
     assert not others
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_new_edges_agree_with_plain_counting(seed):
+    rng = np.random.default_rng(seed)
+    shape = rng.choice([1, 9, 16, 43, 70], 2)
+    plane = np.uint8(200) * (rng.random(shape) < 0.06)
+    key, glance = np.full(shape, 90, np.uint8), np.where(rng.random(shape) < 0.2, 90, plane)
+    edges = np.minimum(*(ndimage.morphological_gradient(plane, size) for size in [(1, 3), (3, 1)])) > EDGE
+    changed, steady = np.abs(plane - key.astype(int)) > CHANGED, np.abs(plane - glance.astype(int)) < STEADY
+    expected = []
+    for top, left in np.ndindex(*np.maximum(shape // (TILE // 2) - 1, 0)):
+        tile = tuple(slice(start * TILE // 2, start * TILE // 2 + TILE) for start in (top, left))
+        new, unsteady = (edges & changed & steady)[tile].sum(), (edges & ~steady)[tile].sum()
+        expected.append(new >= MIN_NEW_EDGES and unsteady < MAX_UNSTEADY * new)
+    assert new_text(plane, key, glance).ravel().tolist() == expected

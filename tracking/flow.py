@@ -14,6 +14,7 @@ _GRID = np.stack(np.meshgrid(np.linspace(0.08, 0.92, 8), np.linspace(0.1, 0.9, 5
 _ON_WORD = np.array([[0.52, 0.13, 0.07, 0.28], [0.15, 0.15, 0.35, 0.35], [0.13, 0.52, 0.28, 0.07]])
 MAX_LAYERS, MIN_LAYER_POINTS = 3, 6
 JUMP_MARGIN = 0.15  # of the picture
+WINDOW = 8, 8
 _STOP = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 8, 0.05)
 
 
@@ -26,7 +27,9 @@ class Flow:
 def _layers(points: np.ndarray, moved: np.ndarray, tolerance: float) -> np.ndarray:
     layers: list[np.ndarray] = []
     while len(layers) < MAX_LAYERS and len(points) >= MIN_LAYER_POINTS:
-        layer, fits = cv2.estimateAffinePartial2D(points, moved, ransacReprojThreshold=tolerance, maxIters=60)
+        layer, fits = cv2.estimateAffinePartial2D(
+            points, moved, ransacReprojThreshold=tolerance, maxIters=60, refineIters=2
+        )
         if layer is None or fits.sum() < MIN_LAYER_POINTS or not 0.7 < np.hypot(*layer[0, :2]) < 1.4:
             break  # no camera zooms that fast: it is a cut
         layers.append(layer)
@@ -40,7 +43,7 @@ def measure_flow(before: Picture, after: Picture, quads: np.ndarray, known: tupl
     points = np.concatenate([_GRID * after.size, (_ON_WORD @ quads).reshape(-1, 2)]).astype(np.float32)
     small = points / 2**octave
     moved, status, _ = cv2.calcOpticalFlowPyrLK(
-        before.plane(0, octave), after.plane(0, octave), small, small.copy(), winSize=(16, 16), criteria=_STOP
+        before.plane(0, octave), after.plane(0, octave), small, small.copy(), winSize=WINDOW, criteria=_STOP
     )
     moved, found = moved * 2**octave, status[:, 0] > 0
     sources, targets = (

@@ -14,7 +14,7 @@ from tracking.follow import Follower
 from tracking.picture import Picture
 from tracking.results import TrackedWords
 from tracking.tracker import Changes, Sightings, Tracker
-from tracking.tracks import Identity
+from tracking.tracks import EVERY_LETTER, Identity
 
 # A word is shown once its evidence reaches 1. A detection gives HIT, plus up to 1 as its score goes from the
 # lowest allowed to 1; a keyframe that misses it takes MISS. So one sure detection is enough, or four faint ones.
@@ -110,22 +110,25 @@ class Hindsight:
             kept = ~_among(known.identities, set(found.identities))
             kept[clashes.second[ghosts.visible[clashes.first]]] = False
             frame.sightings = Sightings.concatenate([known[kept], replace(found, velocities=-found.velocities)])
-            for ghost, other in zip(
-                *(rows[blocked.ious > SAME_BOX] for rows in (blocked.first, blocked.second)), strict=True
-            ):
-                self._join(ghosts.identities[ghost], known.identities[other], frame)
+            same = blocked[blocked.ious > SAME_BOX]
+            for ghost, other in zip(same.first, same.second, strict=True):
+                alike = ghosts.cells[ghost].min() >= EVERY_LETTER
+                self._join(ghosts.identities[ghost], known.identities[other], frame, alike)
             if not ghosts.visible.all():
                 ghosts = ghosts[ghosts.visible]
 
-    def _join(self, new: Identity, earlier: Identity, frame: _Held) -> None:
-        """A new track, followed back, may land on one that was lost on that very frame. Then they are one word."""
+    def _join(self, new: Identity, earlier: Identity, frame: _Held, alike: bool) -> None:
+        """A new track, followed back, may land on one that was lost on that very frame. Then they are one word,
+        unless that stood still and they are not `alike` in every letter."""
         tracks = self._tracker.tracks
         in_sight = earlier in self._tracker.sightings.identities
         if new.hits > 1 or in_sight or self._seen_at.get(earlier) != frame.picture.time:
             return
-        if tracks.would_leap(tracks.quads[tracks.identities == new][:1], tracks.identities == earlier).any():
+        lost = tracks.identities == earlier
+        replaced = not alike and tracks.still[lost].any()
+        if replaced or tracks.would_leap(tracks.quads[tracks.identities == new][:1], lost).any():
             return
-        self._tracker.tracks = tracks = tracks[tracks.identities != earlier]
+        self._tracker.tracks = tracks = tracks[~lost]
         tracks.identities[tracks.identities == new] = earlier
         earlier.hits, earlier.score_sum = earlier.hits + new.hits, earlier.score_sum + new.score_sum
         self._over.discard(earlier)

@@ -12,6 +12,7 @@ import numpy as np
 from stream.keyframes import Bands, Cuts, KeyframeChooser, bands_round, merged
 from stream.lettering import lettering
 from stream.live.feed import Feed
+from stream.new_text import new_text
 from stream.options import Options, PathName, core_count
 from stream.pictures import Colours
 from stream.reading import reader_for
@@ -54,6 +55,7 @@ class Helpers:
             self.searcher.search(planes, colours, [(0, len(grey))])
         words = Words(quads_of_boxes(np.array([[50.0, 50, 150, 100]])), np.ones(1), np.ones(1))
         carry_forward(words, [Picture(np.roll(grey, 3 * step), step / 30) for step in range(2)])
+        new_text(grey, grey, grey)
         reader_for(self.options, colours)
 
     def close(self) -> None:
