@@ -5,6 +5,8 @@ import ctypes
 import gc
 import os
 import platform
+import sys
+from types import ModuleType
 
 _M_ARENA_MAX = -8
 
@@ -17,5 +19,7 @@ def tune_process() -> None:
     # The libraries make many lasting objects, and searching those for cycles would take a fifth of the start-up.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
+    # filterpy would load all of scipy.stats, which takes 0.6 s and 25 MB, for likelihoods that we never ask for.
+    vars(sys.modules.setdefault("filterpy.stats", ModuleType("filterpy.stats"))).setdefault("logpdf", None)
     if platform.libc_ver()[0] == "glibc":  # or each thread keeps as much memory as it ever needed
         ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)

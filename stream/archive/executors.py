@@ -10,6 +10,7 @@ from contextlib import contextmanager, suppress
 from queue import SimpleQueue
 from typing import Any
 
+from stream.process import tune_process
 from textdet.errors import TextdetError
 
 CONNECT_SECONDS = 10
@@ -19,6 +20,7 @@ Room = Callable[[], int]  # how many videos may be under way at once
 
 def _prepare_process() -> int:
     """Ctrl-C reaches the parent, which passes it on as SIGTERM, so that each worker is interrupted once."""
+    tune_process()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     return os.getpid()
