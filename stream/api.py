@@ -126,7 +126,7 @@ def _save(
             summary.tracks = int(result.words.tracks.max(initial=summary.tracks))
             summary.seconds = frame.end - options.start
 
-        batches = pipeline.run(_frames(source, open_source, options, finish), write, finish)
+        batches = pipeline.run(_frames(source, open_source, options, finish), write, finish, encodes=output is not None)
         try:
             with closing(blocking(batches, finish if source.is_live else None)) as results:
                 for _ in results:

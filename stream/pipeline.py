@@ -8,7 +8,7 @@ import threading
 from collections import deque
 from collections.abc import AsyncGenerator, Callable, Iterable, Iterator
 from concurrent.futures import Future
-from contextlib import AbstractContextManager, aclosing, nullcontext
+from contextlib import aclosing
 from dataclasses import dataclass
 from itertools import chain, pairwise
 
@@ -29,7 +29,7 @@ HELD_GAPS = 3  # time to follow a word back to where it came, and for another ke
 # Frames are large, so each buffer has a limit in pixels as well as in frames.
 HELD_PIXELS, MAX_HELD_PIXELS, MIN_HELD, MAX_HELD = 66e6, 300e6, 32, 240
 AHEAD_PIXELS, MAX_AHEAD = 8.5e6, 16  # for each detecting thread
-BATCH_PIXELS, MAX_BATCH = 3.8e6, 6
+BATCH_PIXELS, MAX_BATCH = 4.2e6, 6
 
 Sink = Callable[[Frame, FrameResult], None]
 
@@ -55,14 +55,22 @@ class Pipeline:
         self._reader, self._pixels = reader, source.display.size[0] * source.display.size[1]
         threads = options.threads or core_count()
         self._threads = threads if self.searcher.takes_threads else 1
-        # With one thread, the stages take turns, and so keep to one core.
-        self._turn: AbstractContextManager[object] = threading.Lock() if threads == 1 else nullcontext()
+        # No more stages work at once than this. More would only fight over the cores and the interpreter.
+        self._turn = threading.Semaphore(threads)
 
     def run(
-        self, frames: Iterable[Frame], sink: Sink | None = None, finish: threading.Event | None = None
+        self,
+        frames: Iterable[Frame],
+        sink: Sink | None = None,
+        finish: threading.Event | None = None,
+        *,
+        encodes: bool = False,
     ) -> AsyncGenerator[list[FrameResult], None]:
-        """Every frame's result, in order, each after `sink` has had it. Once `finish` is set, no more are read."""
-        batch = min(max(int(BATCH_PIXELS / self._pixels), 1), MAX_BATCH)
+        """Every frame's result, in order, each after `sink` has had it. Once `finish` is set, no more are read.
+
+        A sink that `encodes` needs memory, and dwarfs the cost of a hand-over, so then batches are smaller.
+        """
+        batch = min(max(int(BATCH_PIXELS / self._pixels) - encodes, 1), MAX_BATCH)
         ahead = int(min(AHEAD_PIXELS / self._pixels, MAX_AHEAD) * self._threads)
         works = self._keyframed(frames)
         decoded = in_batches(self._in_turn(works) if self._source.is_file else works, "decode", batch, finish)
