@@ -1,6 +1,6 @@
 """Time and peak memory on small and large frames, with no text and with a thousand words, and on the worst pictures.
 
-python benchmarks/sizes.py [commands|options|length|worst]...
+python benchmarks/sizes.py [commands|options|calls|length|worst]...
 """
 
 import sys
@@ -65,6 +65,16 @@ def options(scratch: Path) -> Iterator[tuple]:
         yield _row("1080p, 1000 words", scrolling(scratch, "1080p", 1000), "track", *option)
 
 
+def calls(scratch: Path) -> Iterator[tuple]:
+    yield "3 s of a scrolling page", "track_video, wall s", "save_tracks", "the command", "export to CSV"
+    for name, words in ("360p", 0), ("1080p", 50), ("1080p", 1000), ("4K", 50):
+        video, saved = scrolling(scratch, name, words), scratch / f"{name}-{words}.json"
+        programs = "list(stream.track_video(sys.argv[1]))", "stream.save_tracks(*sys.argv[1:])"
+        costs = [run(sys.executable, "-c", f"import sys, stream; {program}", video, saved) for program in programs]
+        costs += textdet("track", video), textdet("export", saved, "-o", "x.csv")
+        yield f"{name}, {words} words", *(cost.wall for cost in costs)
+
+
 def length(scratch: Path) -> Iterator[tuple]:
     yield "1080p, 50 words", "command", "wall s", "x decoding", "peak MB"
     for times in 1, 10:
@@ -88,7 +98,7 @@ def worst(_: Path) -> Iterator[tuple]:
 
 def main(parts: list[str]) -> None:
     with tempfile.TemporaryDirectory() as scratch:
-        for part in commands, options, length, worst:
+        for part in commands, options, calls, length, worst:
             if part.__name__ in parts or not parts:
                 print_table(list(part(Path(scratch))))
 

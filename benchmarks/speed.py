@@ -8,12 +8,12 @@ Commands are timed whole, start-up included, and so are the plain decoder and tr
 import sys
 import tempfile
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import cv2
 import peer
-from timing import COMMAND, cpu_in_turn, encode, repeated, run, sampled, textdet
+from timing import COMMAND, Cost, cpu_in_turn, encode, repeated, run, runs_in_turn, sampled, textdet
 
 from stream.terminal import print_table
 from textdet import Detector, Planes, read_image
@@ -43,22 +43,26 @@ def stills(data: Path, _: Path) -> Iterator[Row]:
 
 def video(data: Path, scratch: Path) -> Iterator[Row]:
     for name in MOVING:
-        frames, count = sampled(data / name, 6)
+        frames, count = sampled(data / name, 20)
         times, stem = -(-1800 // count), Path(name).stem
         minute = repeated(data / name, scratch / f"{stem}.mp4", times)
-        tracking = textdet("track", minute)
-        yield f"track, a minute of {stem}", "decoding", tracking.wall, run(*PLAIN, minute).wall
+        tracking, decoding, alone = runs_in_turn(
+            partial(textdet, "track", minute),
+            partial(run, *PLAIN, minute),
+            partial(textdet, "track", minute, "--threads", 1),
+        )
+        yield f"track, a minute of {stem}", "decoding", tracking.wall, decoding.wall
         theirs = times * count * cpu_in_turn([peer.words_and_lines], frames).item()
         yield "  the same, CPU", "PP-OCRv6 on every frame", tracking.cpu, theirs
-        yield "  the same", "--threads 1", tracking.wall, textdet("track", minute, "--threads", 1).wall
-        yield "  annotate", "transcoding", textdet("annotate", minute).wall, run(*PLAIN, minute, "copy.mp4").wall
+        yield "  the same", "--threads 1", tracking.wall, alone.wall
+        yield "  the same, --threads 1, CPU", "PP-OCRv6 on every frame", alone.cpu, theirs
+        costs = runs_in_turn(partial(textdet, "annotate", minute), partial(run, *PLAIN, minute, "copy.mp4"))
+        yield "  annotate", "transcoding", *(cost.wall for cost in costs)
     slides, photos = data / "clips/slides.mp4", data / "photos/dev/incidental"
-    yield "track, slides", "decoding", textdet("track", slides).wall, run(*PLAIN, slides).wall
-    yield (
-        "detect, 100 frames",
-        "--threads 1",
-        *(textdet("detect", photos, photos, "--threads", n).wall / 2 for n in (2, 1)),
-    )
+    costs = runs_in_turn(partial(textdet, "track", slides), partial(run, *PLAIN, slides))
+    yield "track, slides", "decoding", *(cost.wall for cost in costs)
+    costs = runs_in_turn(*(partial(textdet, "detect", photos, photos, "--threads", n) for n in (2, 1)))
+    yield "detect, 200 frames", "--threads 1", *(cost.wall for cost in costs)
 
 
 def start(data: Path, scratch: Path) -> Iterator[Row]:
@@ -74,19 +78,15 @@ def start(data: Path, scratch: Path) -> Iterator[Row]:
 def archive(data: Path, scratch: Path) -> Iterator[Row]:
     from distributed import LocalCluster
 
-    videos = [repeated(data / MOVING[0], scratch / f"{number}.mp4", 6) for number in range(6)]
-    seconds = []
-    for workers in 2, 1:
+    def on_cluster(workers: int) -> Cost:
         with LocalCluster(n_workers=workers, threads_per_worker=1, dashboard_address=None, host="127.0.0.1") as cluster:
             command = "track", *videos, "--force", "--scheduler", cluster.scheduler_address, "-o", scratch / "out"
             textdet(*command, "--end", 0.5)  # the workers load the program
-            seconds.append(textdet(*command).wall)
-    yield "6 videos on two Dask workers", "one worker", *seconds
-    # Cores that share one core's units, as virtual ones often do, can give no more than this.
-    alone = [COMMAND, "track", videos[0], "--quiet", "--threads", 1]
-    with ThreadPoolExecutor(2) as pool:
-        together = max(cost.wall for cost in pool.map(lambda _: run(*alone), range(2)))
-    yield "two separate commands at once", "one after the other", together, run(*alone).wall + run(*alone).wall
+            return textdet(*command)
+
+    videos = [repeated(data / MOVING[0], scratch / f"{number}.mp4", 6) for number in range(6)]
+    two, one = runs_in_turn(partial(on_cluster, 2), partial(on_cluster, 1))
+    yield "6 videos on two Dask workers", "one worker", two.wall, one.wall
 
 
 def main(data: Path, parts: list[str]) -> None:

@@ -6,7 +6,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from pathlib import Path
 from typing import Any
 
@@ -37,6 +37,12 @@ def run(*command: object, **environment: str) -> Cost:
 
 def textdet(*arguments: object, **environment: str) -> Cost:
     return run(COMMAND, *arguments, "--quiet", **environment)
+
+
+def runs_in_turn(*runs: Callable[[], Cost], rounds: int = 3) -> list[Cost]:
+    """The mean cost of each. They take turns, since a machine's speed wanders."""
+    costs = np.mean([[astuple(one()) for one in runs] for _ in range(rounds)], axis=0)
+    return [Cost(*row) for row in costs.tolist()]
 
 
 def cpu_in_turn(calls: Sequence[Callable[[Any], object]], inputs: Sequence[Any]) -> np.ndarray:

@@ -78,8 +78,8 @@ def nearest_pairs(points: np.ndarray, neighbours: int = NEIGHBOURS) -> np.ndarra
         return np.empty((0, 2), int)
     others = KDTree(points).query(points, k=min(neighbours + 1, count))[1]
     own = np.arange(count)[:, None]
-    codes = np.unique((np.minimum(own, others) * count + np.maximum(own, others))[own != others])
-    return np.stack(np.divmod(codes, count), axis=1)
+    codes = np.sort((np.minimum(own, others) * count + np.maximum(own, others))[own != others])
+    return np.stack(np.divmod(codes[np.diff(codes, prepend=-1) > 0], count), axis=1)  # `np.unique` is far slower
 
 
 def neighbour_graph(planes: Planes, regions: Regions, patches: np.ndarray, guesses: Guesses) -> Graph:
