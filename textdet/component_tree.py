@@ -40,10 +40,8 @@ def component_tree(zones: Zones, *, inverted: bool = False, min_area: int = 1) -
     levels = (255 - zones.levels if inverted else zones.levels)[order].copy()
     areas, boxes = zones.areas[order].copy(), zones.boxes.view(np.int64)[order].copy().view(np.int16)
     _add_up(parents, areas, boxes)
-    is_node = levels.take(parents) != levels
-    is_node[-1] = True
-    stops = np.empty_like(areas)
-    _lay_out(parents, is_node, areas, np.zeros_like(areas), stops)
+    is_node, stops = np.ones(len(levels), bool), np.empty_like(areas)
+    _lay_out(parents, levels, areas, np.zeros_like(areas), is_node, stops)
     nodes = np.flatnonzero(is_node & (areas >= min_area))
     spans = np.column_stack([stops[nodes] - areas[nodes], stops[nodes]])
     return Tree(
@@ -105,11 +103,17 @@ def _add_up(parents: np.ndarray, areas: np.ndarray, boxes: np.ndarray) -> None:
 
 
 @kernel
-def _lay_out(parents: np.ndarray, is_node: np.ndarray, areas: np.ndarray, free: np.ndarray, stops: np.ndarray) -> None:
-    """From the root down, give each zone a range at the front of its parent's, and a parent that is a node."""
+def _lay_out(
+    parents: np.ndarray, levels: np.ndarray, areas: np.ndarray, free: np.ndarray, is_node: np.ndarray, stops: np.ndarray
+) -> None:
+    """From the root down, give each zone a range at the front of its parent's, and a parent that is a node.
+
+    A zone with a parent of its own level is no node.
+    """
     stops[-1] = areas[-1]
     for zone in range(len(parents) - 2, -1, -1):
         parent = parents[zone]
+        is_node[zone] = levels[parent] != levels[zone]
         free[zone] = free[parent]
         free[parent] += areas[zone]
         stops[zone] = free[parent]
