@@ -33,7 +33,9 @@ class Colourless:
 
     def find(self, pyramid: Pyramid) -> Stages:
         y, u, _ = pyramid.planes.channels
-        return self.method.find(Pyramid(Planes(y, np.full_like(u, 128), np.full_like(u, 128))))
+        return self.method.find(
+            Pyramid(Planes(y, np.full_like(u, 128), np.full_like(u, 128)), enlarged=pyramid.enlarged)
+        )
 
 
 @dataclass

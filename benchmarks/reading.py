@@ -34,11 +34,12 @@ def readings(video: Path, tracks: Path) -> list[tuple[str, str | None]]:
 def main(videos: list[Path]) -> None:
     rows: list[tuple] = [("clip", "words", "read exactly", "CPU s", "peer's CPU s", "times less")]
     for video in videos:
+        (frames, count), costs = sampled(video, 24), []
         with tempfile.TemporaryDirectory() as folder:
-            ours = textdet("track", video, "--read", "-o", output := Path(folder, "tracks.json")).cpu
-            pairs = readings(video, output)
-        frames, count = sampled(video, 8)
-        theirs = count * cpu_in_turn([peer.words_and_lines], frames).item()
+            for turn in range(3):  # since a machine's speed wanders
+                command = textdet("track", video, "--read", "-o", output := Path(folder, f"{turn}.json"))
+                costs.append((command.cpu, count * cpu_in_turn([peer.words_and_lines], frames[turn::3]).item()))
+            pairs, (ours, theirs) = readings(video, output), np.mean(costs, axis=0).tolist()
         rows.append((video.stem, len(pairs), sum(a == b for a, b in pairs) / len(pairs), ours, theirs, theirs / ours))
         print(*(f"{true!r} as {read!r}" for true, read in pairs if true != read), sep="\n", file=sys.stderr)
     print_table(rows)

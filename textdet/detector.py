@@ -21,7 +21,8 @@ def find_words(
 ) -> Stages:
     whole = whole or given.size
     size = np.maximum(np.round(np.divide(working_size(*whole), whole) * given.size), 1).astype(int)
-    stages = finder.find(Pyramid(given.resized(*size.tolist()))).scaled(given.size / size)
+    pyramid = Pyramid(given.resized(*size.tolist()), enlarged=size[0] > given.size[0])
+    stages = finder.find(pyramid).scaled(given.size / size)
     words = replace(stages.words, quads=stages.words.quads.clip(0, given.size))
     words = suppress_overlaps(words[(words.scores >= min_score) & (areas(words.quads) > 0)])
     words = renumber_lines(words[heights(words.quads) >= min_height]).in_reading_order()

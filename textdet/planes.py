@@ -64,8 +64,8 @@ def working_size(width: int, height: int) -> tuple[int, int]:
 class Pyramid:
     """Each plane at full size, half size and so on, made when first asked for."""
 
-    def __init__(self, planes: Planes) -> None:
-        self.planes = planes
+    def __init__(self, planes: Planes, *, enlarged: bool = False) -> None:
+        self.planes, self.enlarged = planes, enlarged
         self._octaves = [[np.ascontiguousarray(plane)] for plane in planes.channels]
 
     def octave(self, channel: int, step: float) -> tuple[np.ndarray, int]:

@@ -26,7 +26,9 @@ MIN_FILL = 0.1
 # mottled, hollow or made of lamps become solid.
 PLANES = (0, 1), (1, 2), (2, 2), (0, 4)
 COLOUR_GAIN = 2  # colour is fainter than grey
-GRAIN = 2  # grey values of noise that are smoothed away: specks on the border of two levels cost time
+# Grey values of noise that are smoothed away, since specks on the border of two levels cost time. A picture that had
+# to be enlarged needs all its detail, and is left as it is.
+GRAIN = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,9 +79,10 @@ def extract_regions(
     select: Callable[[Tree], np.ndarray] = stable_boxes,
 ) -> tuple[Regions, list[Tree]]:
     """The regions of the first few `PLANES`, and the tree of each layer."""
-    parts, trees = [], []
+    parts, trees, grain = [], [], 0 if pyramid.enlarged else grain
     for channel, pixel in PLANES[:planes]:
-        zones = flat_zones(quantised(pyramid.octave(channel, pixel)[0], levels, grain, COLOUR_GAIN if channel else 1))
+        gain = COLOUR_GAIN if channel else 1
+        zones = flat_zones(quantised(pyramid.octave(channel, pixel)[0], levels, grain // gain, gain))
         trees += [component_tree(zones, inverted=light, min_area=MIN_AREA) for light in (False, True)]
     for layer, tree in enumerate(trees):
         nodes = select(tree)
