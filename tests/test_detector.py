@@ -98,6 +98,7 @@ def test_a_bad_model_folder_is_named(tmp_path):
 ANY_INPUT = """
 import cv2, numpy as np
 from clips import words_of
+from stream.new_text import new_text
 from textdet import Detector
 from textdet.methods import METHODS
 from tracking import Tracker
@@ -109,6 +110,7 @@ for _ in range(60):
     image = cv2.resize(image, (width, height), interpolation=int(rng.integers(2)))
     quads = np.concatenate([detector.detect(image).quads for detector in detectors])
     assert ((quads >= 0) & (quads <= (width, height))).all()
+    new_text(*cv2.split(image))
     tracker = Tracker()
     for step in range(3):
         words = words_of(rng.uniform(-1, 2, (3, 4, 2)) * (width, height)) if step != 1 else None

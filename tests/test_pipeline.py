@@ -134,7 +134,7 @@ def test_frames_held_are_bounded_and_leaving_early_stops_the_work(tmp_path, monk
 
 
 @pytest.mark.parametrize(
-    ("kind", "mota", "idf1"), [("focused", 0.95, 0.95), ("incidental", 0.57, 0.72), ("captions", 0.985, 0.985)]
+    ("kind", "mota", "idf1"), [("focused", 0.95, 0.95), ("incidental", 0.6, 0.75), ("captions", 0.985, 0.985)]
 )
 def test_tracking_quality_on_generated_clips(shared, tmp_path, kind, mota, idf1):
     videos = sorted((shared / "tracks").glob(f"{kind}_*.mp4"))

@@ -209,6 +209,15 @@ def test_likeness_agrees_with_plain_arrays(seed):
     assert match.likeness[0] == pytest.approx(both / np.sqrt((seen + 0.01 * known) * known), abs=1e-3)
 
 
+def test_the_layout_of_a_picture_in_memory_does_not_matter():
+    frames = [shifted(3 * n, n) for n in range(5)]
+    layouts = np.asfortranarray, lambda grey: grey[::-1].copy()[::-1], lambda grey: np.pad(grey, 7)[7:-7, 7:-7]
+    expected = [words.quads for words in run_with_hindsight(frames)[0]]
+    for layout in layouts:
+        results = run_with_hindsight([(layout(grey), quads) for grey, quads in frames])[0]
+        assert np.array_equal([words.quads for words in results], expected)
+
+
 @pytest.mark.parametrize("size", [14, 20, 32])
 def test_the_velocity_of_sharp_text_is_steady(size):
     image = np.full(SIZE[::-1], 40, np.uint8)

@@ -38,7 +38,8 @@ def component_tree(zones: Zones, *, inverted: bool = False, min_area: int = 1) -
     """The tree of an image, or of 255 minus it, less the nodes under `min_area` pixels."""
     parents, order = _parents(zones, inverted), slice(None, None, -1 if inverted else 1)
     levels = (255 - zones.levels if inverted else zones.levels)[order].copy()
-    areas, boxes = zones.areas[order].copy(), zones.boxes.view(np.int64)[order].copy().view(np.int16)
+    areas = zones.areas[order].copy()
+    boxes = zones.boxes.view(np.int64)[order].copy().view(np.int16)  # as one number each, they are quicker to copy
     _add_up(parents, areas, boxes)
     is_node, stops = np.ones(len(levels), bool), np.empty_like(areas)
     _lay_out(parents, levels, areas, np.zeros_like(areas), is_node, stops)

@@ -12,13 +12,13 @@ CODEC_NOISE = 6  # grey values
 
 class Picture:
     """Grey, and perhaps U and V at half size: with those, words that differ from their ground only in colour can be
-    followed too. The arrays are not copied, and must not change afterwards."""
+    followed too. The arrays must not change afterwards."""
 
     def __init__(self, grey: np.ndarray, time: float, chroma: Sequence[np.ndarray] = ()) -> None:
         if grey.ndim != 2 or grey.dtype != np.uint8 or not grey.size:
             raise ValueError(f"expected uint8 grey of shape (height, width), got {grey.dtype} {grey.shape}")
-        if any(plane.strides[1] != 1 or plane.strides[0] < 0 for plane in (grey, *chroma)):
-            raise ValueError("each row of a picture must be in one piece")
+        # The kernels need each row in one piece.
+        grey, *chroma = (p if p.strides[1] == 1 and p.strides[0] > 0 else p.copy() for p in (grey, *chroma))
         self.time, self.size, self.channels = time, (grey.shape[1], grey.shape[0]), range(1 + len(chroma))
         self._given = {(0, 0): grey} | {(channel, 1): plane for channel, plane in enumerate(chroma, start=1)}
         self._planes = self._given.copy()
