@@ -25,7 +25,7 @@ from browser import chromium, server
 from network import isolated
 from viewer import Client
 
-SECONDS, CONNECTIONS, SOAK_SECONDS = 15, 200, 600
+SECONDS, CONNECTIONS, SOAK_SECONDS = 15, 1000, 600
 
 Rows = Iterator[tuple[str, object]]
 
@@ -86,8 +86,8 @@ def churn(video: str) -> Rows:
         await asyncio.sleep(2)
 
     with server(video) as (link, process):
-        for done in range(CONNECTIONS // 4, CONNECTIONS + 1, CONNECTIONS // 4):
-            asyncio.run(connect(link, CONNECTIONS // 4))
+        for done in range(CONNECTIONS // 10, CONNECTIONS + 1, CONNECTIONS // 10):
+            asyncio.run(connect(link, CONNECTIONS // 10))
             yield f"after {done} connections", _holdings(process.pid)
 
 
