@@ -144,6 +144,12 @@ def test_a_logo_outlasts_a_cut_and_a_flash():
     assert all(len(words) == 1 for words in results)
 
 
+@pytest.mark.parametrize(("count", "spans"), [(24, [(5, 28)]), (6, [])])
+def test_a_middling_word_seen_once_is_kept_if_it_lasts(count, spans):
+    frames = [scene("")] * 5 + [scene("Yes")] * count + [scene("")] * 60
+    assert run_with_hindsight(frames, lambda n, quads: words_of(quads, 0.72) if n == 7 else None)[1] == spans
+
+
 def test_faint_words_need_more_keyframes_than_one():
     frames = [scene()] * 50
 

@@ -19,8 +19,8 @@ from tracking.tracks import EVERY_LETTER, Identity
 # A word is shown once its evidence reaches 1. A detection gives HIT, plus up to 1 as its score goes from the
 # lowest allowed to 1; a keyframe that misses it takes MISS. So one sure detection is enough, or four faint ones.
 HIT, MISS = 0.25, 0.3
-UNCHALLENGED = 0.6  # enough for a word still in sight that no later keyframe has looked at
-BRIEF = 0.75  # and for one that went before any could
+UNCHALLENGED = 0.6  # enough for a word that no later keyframe has looked at, as where the picture did not change
+BRIEF, BRIEF_SECONDS = 0.75, 0.5  # and for one that went before any could
 
 Settled = tuple[TrackedWords, list[int]]  # a frame's words, and the ids of the tracks now known to be over
 
@@ -138,10 +138,11 @@ class Hindsight:
                 held.sightings = replace(held.sightings, identities=identities)
         self._tracker.sightings = self._held[-1].sightings
 
-    def _believed(self, identity: Identity, in_sight: bool) -> bool:
+    def _believed(self, identity: Identity, in_sight: bool, time: float) -> bool:
+        brief = not in_sight and self._seen_at.get(identity, time) - time < BRIEF_SECONDS
         sureness = (identity.score - self._min_score) / max(1 - self._min_score, 1e-6)
         evidence = identity.hits * (HIT + sureness) - identity.misses * MISS
-        return evidence >= (1 if identity.misses else UNCHALLENGED if in_sight else BRIEF)
+        return evidence >= (1 if identity.misses else BRIEF if brief else UNCHALLENGED)
 
     def _settle(self) -> Settled:
         frame = self._held.popleft()
@@ -149,7 +150,8 @@ class Hindsight:
             identities = frame.sightings.identities
             if new := [identity for identity in identities if identity not in self._shown]:
                 in_sight = set(self._tracker.sightings.identities)
-                self._shown |= {i: next(self._numbers) for i in new if self._believed(i, i in in_sight)}
+                believed = (i for i in new if self._believed(i, i in in_sight, frame.picture.time))
+                self._shown |= {identity: next(self._numbers) for identity in believed}
             numbers = np.array([self._shown.get(identity, 0) for identity in identities], int)
             words = frame.sightings[numbers > 0].as_words(numbers[numbers > 0].tolist(), frame.picture.size)
             self._last = frame.sightings, words
