@@ -14,15 +14,15 @@ from typing import Any
 import cv2
 import numpy as np
 
-from stream.terminal import print_table
+from stream.cli.terminal import print_table
 from textdet import Detector, Planes, Words, read_image
-from textdet.candidates import find_candidates, label_regions, propose_lines
 from textdet.detector import find_words
-from textdet.evaluation import MEASURES, Tally, comparable_quads
-from textdet.labels import labelled_images
+from textdet.evaluation.labels import labelled_images
+from textdet.evaluation.measures import MEASURES, Tally, comparable_quads
 from textdet.methods import Finder
+from textdet.methods.default.candidates import find_candidates, label_regions, propose_lines
+from textdet.methods.stages import Stages
 from textdet.planes import Pyramid
-from textdet.stages import Stages
 
 NEVER = [0.0] * 9 + [-99.0]  # a context rule that recovers nothing
 

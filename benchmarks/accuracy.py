@@ -9,10 +9,10 @@ from pathlib import Path
 
 import peer
 
-from stream.terminal import print_table
+from stream.cli.terminal import print_table
 from textdet import Detector, read_image
-from textdet.evaluation import MEASURES, Tally, comparable_quads
-from textdet.labels import labelled_images
+from textdet.evaluation.labels import labelled_images
+from textdet.evaluation.measures import MEASURES, Tally, comparable_quads
 
 
 def main(folders: list[Path]) -> None:

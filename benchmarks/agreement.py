@@ -12,8 +12,8 @@ import numpy as np
 import peer
 from timing import sampled
 
-from stream.search import MIN_SCORE
-from stream.terminal import print_table
+from stream.cli.terminal import print_table
+from stream.pipeline.detection import MIN_SCORE
 from textdet import Detector
 from textdet.geometry import areas, intersections
 

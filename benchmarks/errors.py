@@ -11,12 +11,12 @@ from pathlib import Path
 
 import numpy as np
 
-from stream.terminal import print_table
+from stream.cli.terminal import print_table
 from textdet import Detector, read_image
-from textdet.evaluation import MIN_IOU, judge_by_iou
+from textdet.evaluation.labels import Labels, labelled_images
+from textdet.evaluation.measures import MIN_IOU, judge_by_iou
 from textdet.geometry import areas, heights, intersections, ious, quads_of_boxes
-from textdet.labels import Labels, labelled_images
-from textdet.stages import Stages
+from textdet.methods.stages import Stages
 
 LEAST_SCORE = 0.02
 MISSED = "no region", "labelled not text", "no line", "line network saw none", "score too low", "cut wrongly"

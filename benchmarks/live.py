@@ -18,7 +18,7 @@ import aiohttp
 import numpy as np
 import psutil
 
-from stream.terminal import print_table
+from stream.cli.terminal import print_table
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from browser import chromium, server

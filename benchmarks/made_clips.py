@@ -18,7 +18,7 @@ from PIL import Image, ImageDraw, ImageFont
 from timing import encode
 
 from textdet.geometry import quads_of_boxes, transform
-from textdet.training.phrases import LATIN, pick_font, pick_word
+from textdet.training.synthetic.phrases import LATIN, pick_font, pick_word
 
 SIZE, RATE, SECONDS = (1280, 720), 30, 5
 

@@ -6,7 +6,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-import textdet.network  # noqa: F401  (turns off onnxruntime's telemetry before rapidocr loads it)
+import textdet.runtime.network  # noqa: F401  (turns off onnxruntime's telemetry before rapidocr loads it)
 from textdet import Words
 
 TRIM = {"DetEval": 0.10, "IoU 0.5": 0.15}  # of the height, off each side: the peer's best on the dev sets

@@ -16,7 +16,7 @@ def main(video: str, copy: str | None = None) -> None:
             for _ in given.decode(source):
                 pass
             return
-        from stream.video_file import ENCODER_THREADS, X264
+        from stream.render.writer import ENCODER_THREADS, X264
 
         with av.open(copy, "w") as output:
             stream = output.add_stream("h264", source.average_rate, X264, time_base=source.time_base)

@@ -13,8 +13,8 @@ from timing import cpu_in_turn, sampled, textdet
 from tracks import true_words
 
 from stream import load_tracks
-from stream.terminal import print_table
-from textdet.evaluation import MIN_IOU
+from stream.cli.terminal import print_table
+from textdet.evaluation.measures import MIN_IOU
 from textdet.geometry import ious
 
 

@@ -13,12 +13,12 @@ from pathlib import Path
 from random import Random
 from xml.sax.saxutils import escape
 
-from stream.terminal import print_table
+from stream.cli.terminal import print_table
 from textdet import Detector
-from textdet.evaluation import Tally, match_iou
+from textdet.evaluation.measures import Tally, match_iou
 from textdet.images import list_images
-from textdet.training.phrases import SCRIPTS, font_families
-from textdet.training.synthetic import synthetic_scene
+from textdet.training.synthetic.phrases import SCRIPTS, font_families
+from textdet.training.synthetic.scenes import synthetic_scene
 
 SCENES = 60
 

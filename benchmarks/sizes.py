@@ -15,7 +15,7 @@ from PIL import Image, ImageDraw, ImageFont
 from speed import PLAIN
 from timing import cpu_in_turn, encode, repeated, run, textdet
 
-from stream.terminal import print_table
+from stream.cli.terminal import print_table
 from textdet import Detector
 from textdet.methods import METHODS
 

@@ -15,11 +15,11 @@ import cv2
 import peer
 from timing import COMMAND, Cost, cpu_in_turn, encode, repeated, run, runs_in_turn, sampled, textdet
 
-from stream.terminal import print_table
+from stream.cli.terminal import print_table
 from textdet import Detector, Planes, read_image
 from textdet.images import list_images
+from textdet.mser.regions import extract_regions
 from textdet.planes import Pyramid
-from textdet.regions import extract_regions
 
 PLAIN = sys.executable, Path(__file__).with_name("plain.py").absolute()
 MOVING = "clips/car_plate.mp4", "tracks/incidental_0.mp4"  # both 720p30

@@ -16,11 +16,11 @@ from pathlib import Path
 import numpy as np
 
 from stream import FrameResult, track_video
+from stream.cli.terminal import print_table
 from stream.exports.entries import frame_entry
-from stream.live.following import Helpers, LiveTracker
 from stream.options import Options
-from stream.source import Source
-from stream.terminal import print_table
+from stream.pipeline.realtime import Helpers, LiveTracker
+from stream.video.source import Source
 from tracking.evaluation import score_tracks
 
 

@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from textdet.training.synthetic import synthetic_scene
+from textdet.training.synthetic.scenes import synthetic_scene
 
 WIDTH, HEIGHT, RATE, SHOT_FRAMES = 960, 540, 30, 75
 SEEDS = 21, 5

@@ -2,13 +2,13 @@
 
 from typing import TYPE_CHECKING
 
-from textdet.lazy import lazy_attributes
+from textdet.runtime.lazy import lazy_attributes
 
 if TYPE_CHECKING:
     from stream.api import annotate_video, save_tracks, track_video, track_video_async
     from stream.exports.convert import export_tracks
     from stream.exports.loading import TrackFile, load_tracks
-    from stream.live.following import follow_live
+    from stream.pipeline.realtime import follow_live
     from stream.results import FrameResult, Summary
 
 _MODULES = {
@@ -16,7 +16,7 @@ _MODULES = {
     **dict.fromkeys(["FrameResult", "Summary"], "results"),
     **dict.fromkeys(["TrackFile", "load_tracks"], "exports.loading"),
     "export_tracks": "exports.convert",
-    "follow_live": "live.following",
+    "follow_live": "pipeline.realtime",
 }
 __all__ = [
     "FrameResult",

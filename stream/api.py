@@ -10,19 +10,20 @@ from itertools import dropwhile
 from pathlib import Path
 from typing import Any
 
-from stream.addresses import STANDARD_INPUT, is_file, stem
-from stream.crop_folder import crop_saver
-from stream.exports.output import SUBTITLES, format_of
+from stream.exports.entries import frame_entry, head_entry
+from stream.exports.output import SUBTITLES, TrackOutput, format_of
+from stream.files import STANDARD_OUTPUT, check_outputs, check_suffix, named_errors, partial_name
 from stream.options import Options, PathName, core_count
-from stream.output_files import OutputFiles
-from stream.outputs import check_outputs, check_suffix
-from stream.pipeline import Pipeline
-from stream.reading import reader_for
-from stream.reopening import endless_frames
+from stream.pipeline.concurrency import blocking
+from stream.pipeline.crops import crop_saver
+from stream.pipeline.offline import Pipeline
+from stream.pipeline.reading import reader_for
+from stream.render.writer import FORMATS, VideoFile
 from stream.results import FrameResult, Interrupted, Summary
-from stream.source import Frame, Source
-from stream.stages import blocking
-from stream.video_file import FORMATS
+from stream.video.addresses import STANDARD_INPUT, is_file, stem
+from stream.video.reconnect import endless_frames
+from stream.video.source import Frame, Source
+from textdet.runtime.atomic import publish, scratch_beside
 
 Progress = Callable[[Summary], None]
 
@@ -95,6 +96,47 @@ def annotate_video(
     check_suffix(output, FORMATS)
     tracks = Path(tracks or output.with_name(output.stem.removesuffix(".annotated") + ".tracks.json"))
     return _save(video, output, tracks, crops, force, progress, Options(**options))
+
+
+class OutputFiles:
+    """They are written under hidden names, and given their own only when whole."""
+
+    def __init__(self, stack: ExitStack, output: Path | None, tracks: Path) -> None:
+        self._stack, self._output, self._tracks = stack, output, tracks
+        self.scratches: dict[Path, Path] = {}
+        for path in output, tracks:
+            if path and path != STANDARD_OUTPUT:
+                with named_errors(path):
+                    self.scratches[path] = stack.enter_context(scratch_beside(path))
+
+    def open(self, source: Source, pipeline: Pipeline, start: float) -> None:
+        head = head_entry(source.name, source.display.size, float(source.rate), pipeline.searcher.settings)
+        self._reporter = pipeline.reporter
+        self._track_file = TrackOutput(self.scratches.get(self._tracks), format_of(self._tracks), head)
+        self._stack.callback(self._track_file.close)
+        if self._output:
+            with named_errors(self._output):
+                self._video_file = VideoFile(self.scratches[self._output], source, start)
+            self._stack.callback(self._video_file.close)
+
+    def write(self, frame: Frame, result: FrameResult) -> None:
+        if self._output:
+            with named_errors(self._output):
+                self._video_file.write(frame, result)
+        with named_errors(self._tracks):
+            self._track_file.write(frame_entry(result))
+
+    def finish(self, summary: Summary) -> None:
+        if self._output:
+            with named_errors(self._output):
+                self._video_file.finish()
+        still_open = [vars(track) for track in self._reporter.close()]
+        with named_errors(self._tracks):
+            self._track_file.finish(still_open, {"complete": summary.complete, "skipped": summary.skipped})
+        for path, scratch in self.scratches.items():
+            summary.outputs.append(path if summary.complete else partial_name(path))
+            with named_errors(path):
+                publish(scratch, summary.outputs[-1])
 
 
 def _save(

@@ -9,20 +9,20 @@ import cv2
 import numpy as np
 import orjson
 
-from stream.crops import upright
-from stream.drawing import draw_words
-from stream.explain import explanation
 from stream.exports.entries import printable, word_entries
+from stream.files import save_image
 from stream.options import Options, core_count
-from stream.outputs import save_image
-from stream.recogniser import default_recogniser
-from stream.region import Region
+from stream.pipeline.crops import upright
+from stream.pipeline.roi import Region
+from stream.render.drawing import draw_words
+from stream.render.explain import explanation
 from textdet.detector import Detector
 from textdet.errors import TextdetError
-from textdet.evaluation import MEASURES, Tally, comparable_quads
+from textdet.evaluation.labels import Labels
+from textdet.evaluation.measures import MEASURES, Tally, comparable_quads
 from textdet.images import read_image
-from textdet.labels import Labels
 from textdet.planes import Planes
+from textdet.reading.pp_ocr import default_recogniser
 
 T = TypeVar("T")
 

@@ -10,10 +10,10 @@ import pytest
 from clips import sign, texture, write_text
 
 from textdet import Detector, Planes, TextdetError, read_image
-from textdet.evaluation import Tally, match_iou
+from textdet.evaluation.labels import labelled_images
+from textdet.evaluation.measures import Tally, match_iou
 from textdet.geometry import ious, transform
-from textdet.labels import labelled_images
-from textdet.models import SHIPPED
+from textdet.runtime.models import SHIPPED
 
 
 def assert_finds(words, quads, iou=0.6):
@@ -98,7 +98,7 @@ def test_a_bad_model_folder_is_named(tmp_path):
 ANY_INPUT = """
 import cv2, numpy as np
 from clips import words_of
-from stream.new_text import new_text
+from stream.pipeline.new_text import new_text
 from textdet import Detector
 from textdet.methods import METHODS
 from tracking import Tracker

@@ -4,8 +4,8 @@ from clips import sign
 from PIL import Image
 
 from textdet import TextdetError, read_image
+from textdet.evaluation.labels import read_labels
 from textdet.images import list_images
-from textdet.labels import read_labels
 
 
 @pytest.mark.parametrize(

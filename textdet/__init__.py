@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from textdet.errors import TextdetError
-from textdet.lazy import lazy_attributes
+from textdet.runtime.lazy import lazy_attributes
 
 if TYPE_CHECKING:
     from textdet.detector import Detector

@@ -7,12 +7,12 @@ from pathlib import Path
 import numpy as np
 
 from textdet.geometry import areas, heights
-from textdet.lines import renumber_lines
 from textdet.methods import Finder, load_method, method_module
-from textdet.models import SHIPPED, digest
-from textdet.overlaps import suppress_overlaps
+from textdet.methods.lines import renumber_lines
+from textdet.methods.nms import suppress_overlaps
+from textdet.methods.stages import Stages
 from textdet.planes import Planes, Pyramid, working_size
-from textdet.stages import Stages
+from textdet.runtime.models import SHIPPED, digest
 from textdet.words import Words
 
 

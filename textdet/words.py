@@ -7,7 +7,7 @@ from typing import Self, overload
 import numpy as np
 
 from textdet import geometry
-from textdet.table import Table
+from textdet.runtime.table import Table
 
 
 @dataclass(frozen=True)

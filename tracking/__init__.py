@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from textdet.lazy import lazy_attributes
+from textdet.runtime.lazy import lazy_attributes
 
 if TYPE_CHECKING:
     from tracking.hindsight import Hindsight

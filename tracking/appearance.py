@@ -6,7 +6,7 @@ import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
 from textdet.geometry import heights, lengths
-from textdet.table import Table
+from textdet.runtime.table import Table
 from tracking.picture import Picture
 from tracking.templates import CELL, MAX_COLUMNS, MAX_REACH, SCRATCH, TEMPLATE, TEXT_ROWS, Plane, align, learn
 

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from textdet.geometry import areas, heights, lengths, overlaps
-from textdet.table import Table
+from textdet.runtime.table import Table
 from tracking.appearance import ALIGNED, NEARBY, cell_counts, compare
 from tracking.letters import restored
 from tracking.picture import Picture

@@ -7,7 +7,7 @@ from typing import Any
 import motmetrics
 import numpy as np
 
-from textdet.evaluation import MIN_IOU, outside_ignored
+from textdet.evaluation.measures import MIN_IOU, outside_ignored
 from textdet.geometry import ious
 
 FrameWords = Sequence[dict[str, Any]]  # as in a track file: each has "track" and "quad", and may have "ignore"

@@ -9,7 +9,7 @@ Samples lie in flat arrays, a column after another, so that each sum is one plai
 import numpy as np
 from numpy import float32, uint64
 
-from textdet.kernels import kernel, part
+from textdet.runtime.kernels import kernel, part
 
 TEXT_ROWS = 12  # samples over a word's height
 ROWS = 16  # in a column: one above the word, and the rest below it

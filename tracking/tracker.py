@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from textdet.geometry import areas, heights, intersections, lengths, quads_of_boxes
-from textdet.table import Table
+from textdet.runtime.table import Table
 from textdet.words import Words
 from tracking.association import NOBODY, Contacts, contacts, fragments, pair_up, turned_like
 from tracking.follow import Follower

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from textdet.geometry import heights
-from textdet.table import Table
+from textdet.runtime.table import Table
 from tracking.appearance import IN_PLACE, MAX_CELLS, compare, has_edges, templates_of
 from tracking.picture import Picture
 from tracking.templates import TEMPLATE

@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from queue import SimpleQueue
 from typing import Any
 
-from stream.process import tune_process
+from stream.cli.process import tune_process
 from textdet.errors import TextdetError
 
 CONNECT_SECONDS = 10

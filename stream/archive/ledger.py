@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path, PurePath
 
-from stream.outputs import named_errors
+from stream.files import named_errors
 from textdet.errors import TextdetError
 
 FILE = ".textdet-archive.jsonl"

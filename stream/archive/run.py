@@ -11,11 +11,11 @@ from typing import Any
 from stream.archive.executors import cluster_executor, local_executor
 from stream.archive.ledger import STARTED, Ledger, list_videos
 from stream.exports.output import SUBTITLES, format_of
+from stream.files import check_outputs, named_errors
 from stream.options import Options, PathName, core_count
-from stream.outputs import check_outputs, named_errors
 from stream.results import Summary
-from textdet.atomic import remove_scratches
 from textdet.errors import TextdetError
+from textdet.runtime.atomic import remove_scratches
 
 VIDEO_ENDING = ".annotated.mp4"
 

@@ -5,10 +5,10 @@ from pathlib import Path
 
 from stream.exports.loading import load_tracks
 from stream.exports.output import SUBTITLES, TrackOutput, format_of
+from stream.files import STANDARD_OUTPUT, check_outputs, named_errors
 from stream.options import PathName
-from stream.outputs import STANDARD_OUTPUT, check_outputs, named_errors
-from textdet.atomic import atomic_path
 from textdet.errors import TextdetError
+from textdet.runtime.atomic import atomic_path
 
 
 def export_tracks(

@@ -10,8 +10,8 @@ from pathlib import Path
 import orjson
 
 from stream.exports.entries import FORMAT, VERSION, Entry
+from stream.files import check_suffix
 from stream.options import PathName
-from stream.outputs import check_suffix
 from textdet.errors import TextdetError
 
 _FRAME_FIELDS = "frame", "time", "keyframe", "searched", "words"

@@ -12,7 +12,7 @@ from stream.exports.entries import Entry
 from stream.exports.json_files import JsonWriter, LinesWriter
 from stream.exports.subtitles import SrtWriter, VttWriter
 from stream.exports.tables import CsvWriter, IcdarWriter, MotWriter
-from stream.outputs import STANDARD_OUTPUT, check_suffix
+from stream.files import STANDARD_OUTPUT, check_suffix
 
 # Frames that wait for their words' text to settle, in formats that have no other place for it.
 HELD_FRAMES = 900

@@ -7,16 +7,16 @@ from collections.abc import Callable
 
 import numpy as np
 
-from stream.drawing import draw_words
 from stream.exports.entries import Entry
 from stream.live.encoding import RTP_TIME_BASE, Encoder, ViewerTrack, encoded_size
 from stream.live.feed import Feed
-from stream.live.following import Helpers, LiveTracker
 from stream.live.peer import Peer, live_entry
-from stream.pictures import frame_of, planes_of
+from stream.pipeline.concurrency import call_on
+from stream.pipeline.realtime import Helpers, LiveTracker
+from stream.render.drawing import draw_words
 from stream.results import FrameResult
-from stream.source import Frame
-from stream.stages import call_on
+from stream.video.display import frame_of, planes_of
+from stream.video.source import Frame
 
 # aiortc adds an unknown constant to each timestamp. With a random few ticks on each frame's, a page can work that
 # constant out, and then knows which message is for the frame that it shows.

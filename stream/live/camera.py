@@ -10,13 +10,13 @@ import av
 from aiortc import MediaStreamTrack
 from aiortc.mediastreams import MediaStreamError
 
-from stream.clock import Clock
-from stream.live.following import Helpers, LiveTracker
 from stream.live.peer import Peer, live_entry
 from stream.live.slot import Slot
-from stream.pictures import Display
-from stream.source import Frame
-from stream.stages import call_on
+from stream.pipeline.concurrency import call_on
+from stream.pipeline.realtime import Helpers, LiveTracker
+from stream.video.display import Display
+from stream.video.source import Frame
+from stream.video.timestamps import Clock
 from textdet.errors import TextdetError
 
 MAX_PIXELS = 4096 * 2304

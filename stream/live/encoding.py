@@ -9,7 +9,7 @@ from aiortc import MediaStreamTrack
 from av.video.frame import PictureType
 from av.video.reformatter import ColorRange
 
-from stream.pictures import Colours
+from stream.video.display import Colours
 
 RTP_TIME_BASE = Fraction(1, 90000)
 MAX_SIDE = 1920

@@ -6,11 +6,11 @@ from collections.abc import Callable
 from contextlib import closing
 from functools import partial
 
-from stream.addresses import STANDARD_INPUT
 from stream.live.slot import Slot
 from stream.options import PathName
-from stream.reopening import endless_frames
-from stream.source import Frame, Source
+from stream.video.addresses import STANDARD_INPUT
+from stream.video.reconnect import endless_frames
+from stream.video.source import Frame, Source
 from textdet.errors import TextdetError
 
 MAX_LAG = 0.5  # seconds. After a longer hold-up the clock starts afresh, rather than rush to catch up

@@ -19,10 +19,10 @@ from stream.exports.entries import head_entry
 from stream.live.access import PUBLIC_FILES, Access
 from stream.live.broadcast import Broadcast
 from stream.live.camera import Camera
-from stream.live.following import Helpers
 from stream.live.peer import BadOffer, Peer
 from stream.options import Options
-from stream.stages import call_on
+from stream.pipeline.concurrency import call_on
+from stream.pipeline.realtime import Helpers
 from textdet.errors import TextdetError
 
 MAX_VIEWERS, MAX_CAMERAS, MAX_OFFER_BYTES = 16, 4, 65536

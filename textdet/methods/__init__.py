@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Protocol
 from textdet.errors import TextdetError
 
 if TYPE_CHECKING:
+    from textdet.methods.stages import Stages
     from textdet.planes import Pyramid
-    from textdet.stages import Stages
 
-METHODS = "default", "crf", "cluster"
+METHODS = {"default": "default.method", "crf": "papers.crf", "cluster": "papers.cluster"}  # each one's module
 
 
 class Finder(Protocol):
@@ -22,7 +22,7 @@ class Finder(Protocol):
 def method_module(name: str) -> ModuleType:
     if name not in METHODS:
         raise TextdetError(f"{name}: no such method; there are {', '.join(METHODS)}")
-    return import_module(f"textdet.methods.{name}")
+    return import_module(f"textdet.methods.{METHODS[name]}")
 
 
 def load_method(name: str, folder: Path) -> Finder:

@@ -1,135 +1,59 @@
-"""Method `crf`: MSER, a CNN on binary patches, a CRF, context and random forests. Numbers refer to its paper."""
+"""Text or not, for all regions at once: a conditional random field, solved exactly by a minimum cut."""
 
-from dataclasses import dataclass, replace
-from functools import partial
-from pathlib import Path
+from dataclasses import dataclass
 
+import maxflow
 import numpy as np
-from scipy.special import expit
 
-from textdet.component_tree import Tree
-from textdet.crf import minimum_cut
-from textdet.forest import Forest
-from textdet.geometry import turn_between
-from textdet.lines import linked_groups
-from textdet.methods.blocks import aspects, blocks_of, padded, split_into_words
-from textdet.methods.crf_forests import FORESTS, Samples, confidences, word_samples
-from textdet.methods.shapes import Shapes, describe, neighbours, ratio
-from textdet.models import read_manifest
-from textdet.network import Network
-from textdet.overlaps import best_of_overlapping
-from textdet.planes import Pyramid
-from textdet.regions import extract_regions, maximally_stable
-from textdet.stages import Stages
-from textdet.words import Words
+from textdet.methods.graph import Graph
+from textdet.methods.guesses import Guesses
 
-FILES = MANIFEST, MASK_NET, FOREST_FILE = "crf.json", "crf.onnx", "crf.npz"
-MIN_SCORE = 0.55  # from dev/focused and dev/notext
-MAX_VARIATION = 0.04  # of a region's area over one level
-MIN_HEIGHT = 10  # px
-PRIOR = -1.0  # added to the CNN's logit: text is rarer than among its examples
-
-
-def find_shapes(pyramid: Pyramid) -> tuple[Shapes, list[Tree]]:
-    select = partial(maximally_stable, max_variation=MAX_VARIATION)
-    regions, trees = extract_regions(pyramid, planes=1, levels=256, grain=0, select=select)
-    return describe(pyramid.planes, regions[regions.sizes[:, 1] >= MIN_HEIGHT], trees), trees
-
-
-def text_chances(net: Network, shapes: Shapes, prior: float = PRIOR) -> np.ndarray:
-    return expit(net(shapes.masks, batch=4)[:, 0].astype(float) + prior) if len(shapes) else np.empty(0)
-
-
-def _turn(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    return np.nan_to_num(np.abs(turn_between(b, a)))
-
-
-def edges_of(shapes: Shapes, pairs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The pairs that are neighbours (eq. 3), and (m, 4) their likeness in colour, shape, stroke and place (6-10)."""
-    (a, b), sizes = pairs.T, shapes.sizes
-    distance, larger = np.linalg.norm(shapes.centres[a] - shapes.centres[b], axis=1), ratio(sizes[a], sizes[b])
-    near = (
-        (distance < 2 * np.maximum(sizes[a], sizes[b]).min(axis=1))
-        & (_turn(shapes.orientations[a], shapes.orientations[b]) < np.pi / 6)
-        & (larger < 1 / 0.4).all(axis=1)
-        & (np.abs(shapes.colours[a, 3] - shapes.colours[b, 3]) < 30)
-    )
-    differences = [
-        np.linalg.norm(shapes.colours[a] - shapes.colours[b], axis=1) / 255,
-        larger.mean(axis=1) - 1,
-        ratio(shapes.strokes[a], shapes.strokes[b]) - 1,
-        distance / np.minimum(sizes[a, 0], sizes[b, 0]),
-    ]
-    return pairs[near], np.exp(-np.column_stack(differences)[near])
-
-
-def recover_missing(
-    shapes: Shapes, pairs: np.ndarray, is_text: np.ndarray, likely: np.ndarray, size: tuple[int, int]
-) -> np.ndarray:
-    """Also accept each region that meets the ten constraints of table 1 beside an accepted one."""
-    pairs = np.concatenate([pairs, pairs[:, ::-1]])
-    (lost, kept), sizes = pairs[(likely & ~is_text)[pairs[:, 0]] & is_text[pairs[:, 1]]].T, shapes.sizes
-    distance, (width, height) = np.linalg.norm(shapes.centres[lost] - shapes.centres[kept], axis=1), sizes[lost].T
-    fits = (
-        (ratio(height, sizes[kept, 1]) <= 2)
-        & (ratio(height, width) <= 5)
-        & (ratio(shapes.areas[lost], shapes.areas[kept]) <= 8)
-        & (ratio(shapes.strokes[lost], shapes.strokes[kept]) <= 1.5)
-        & (np.abs(shapes.colours[lost, 3] - shapes.colours[kept, 3]) < 15)
-        & ((height > 6) & (height < 0.8 * size[1]))
-        & (width < 0.8 * size[0])
-        & (_turn(shapes.orientations[lost], shapes.orientations[kept]) < np.radians(40))
-        & (distance < 2 * np.minimum(sizes[lost].max(axis=1), sizes[kept].max(axis=1)))
-    )
-    return is_text | np.isin(np.arange(len(shapes)), lost[fits])
-
-
-def group_letters(letters: Shapes) -> np.ndarray:
-    """Each letter's line, numbered from 0 (eq. 11)."""
-    (a, b), sizes = neighbours(letters).T, letters.sizes
-    apart = np.abs(letters.boxes[a] - letters.boxes[b]).reshape(-1, 2, 2).max(axis=1) / ((sizes[a] + sizes[b]) / 2)
-    linked = (
-        ((ratio(sizes[a], sizes[b]) < [3.5, 2.5]) & (apart < [3.5, 0.8])).all(axis=1)
-        & (ratio(letters.strokes[a], letters.strokes[b]) < 2.5)
-        & (np.linalg.norm(letters.colours[a] - letters.colours[b], axis=1) < 150)
-    )
-    return linked_groups(len(letters), a[linked], b[linked])
+MIN_LOGIT = -3.0  # no neighbour saves a region that the network is this sure of, so it stays out of the field
+# The line network drops a false line, but cannot find one that is dropped here: lean towards text.
+TEXT_BONUS = 0.8
+RECOVERY_LOGIT = -1.5
 
 
 @dataclass(frozen=True)
-class Method:
-    net: Network
-    bonds: list[float]  # lambda times each alpha of eq. 6
-    forests: dict[str, Forest]
-    prior: float = PRIOR
-    context_chance: float = 0.05  # the alpha of table 1, from dev/focused
-    shares: tuple[float, float] = 0.47, 0.53  # of the binary and the grey image (eq. 13)
+class CrfWeights:
+    """Fitted by `textdet train`."""
 
-    def propose(self, pyramid: Pyramid) -> tuple[Stages, Samples]:
-        """The words before their last check, and what that check looks at."""
-        shapes, trees = find_shapes(pyramid)
-        chances, pairs = text_chances(self.net, shapes, self.prior), neighbours(shapes)
-        edges, likeness = edges_of(shapes, pairs)
-        is_text = minimum_cut(2 * chances - 1, edges, likeness @ self.bonds)
-        is_text = recover_missing(shapes, pairs, is_text, chances > self.context_chance, pyramid.planes.size)
-        letters = shapes[is_text]
-        line = group_letters(letters)
-        lines = blocks_of(letters, line, np.zeros(line.max(initial=-1) + 1))
-        word, line_of_word = split_into_words(pyramid, letters, line, lines)
-        quads = blocks_of(letters, word, np.zeros(len(line_of_word)))
-        stages = Stages(shapes.boxes, chances, edges, is_text, lines, Words(quads, np.ones(len(quads)), line_of_word))
-        return stages, word_samples(pyramid, trees, letters, word, quads)
-
-    def find(self, pyramid: Pyramid) -> Stages:
-        stages, samples = self.propose(pyramid)
-        quads = stages.words.quads
-        scores = confidences(self.forests, samples, len(quads)) @ self.shares
-        best = best_of_overlapping(quads, np.where(scores < MIN_SCORE, scores - 1, scores * aspects(quads).clip(1)))
-        return replace(stages, words=Words(padded(quads), scores, stages.words.lines)[best])
+    gain: float  # the cost of calling a region not text is gain * logit + bias
+    bias: float
+    bond: float  # the cost of parting two neighbours is exp(bond - slopes . differences)
+    slopes: list[float]
+    context: list[float]  # the logit of a rejected region is context . `context_clues`
 
 
-def load(folder: Path) -> Method:
-    bonds = read_manifest(folder / MANIFEST)["bonds"]
-    with np.load(folder / FOREST_FILE) as arrays:
-        forests = {name: Forest.named(name, arrays) for name in FORESTS}
-    return Method(Network((folder / MASK_NET).read_bytes()), bonds, forests)
+def minimum_cut(unary: np.ndarray, ends: np.ndarray, pairwise: np.ndarray) -> np.ndarray:
+    """The labels that cost least, where node i pays `unary[i]` if False and an edge pays if its ends differ."""
+    if not len(unary):
+        return np.zeros(0, bool)
+    flow = maxflow.GraphFloat(len(unary), len(ends))
+    nodes = flow.add_nodes(len(unary))
+    flow.add_grid_tedges(nodes, np.maximum(-unary, 0), np.maximum(unary, 0))
+    if len(ends):
+        flow.add_edges(ends[:, 0], ends[:, 1], pairwise, pairwise)
+    flow.maxflow()
+    return flow.get_grid_segments(nodes)
+
+
+def label_by_min_cut(graph: Graph, guesses: Guesses, weights: CrfWeights, bonus: float = TEXT_BONUS) -> np.ndarray:
+    unary = weights.gain * guesses.logits.astype(float) + weights.bias + bonus
+    return minimum_cut(unary, graph.ends, np.exp(weights.bond - graph.differences() @ weights.slopes))
+
+
+def context_clues(is_text: np.ndarray, graph: Graph, guesses: Guesses) -> tuple[np.ndarray, np.ndarray]:
+    """Each rejected region beside an accepted one, and (m, 10): their differences, their logits and a constant."""
+    border = graph[is_text[graph.ends].sum(axis=1) == 1]
+    rejected, accepted = np.where(is_text[border.ends[:, :1]], border.ends[:, ::-1], border.ends).T
+    logits = guesses.logits[rejected], guesses.logits[accepted]
+    return rejected, np.column_stack([border.differences(), *logits, np.ones(len(border))])
+
+
+def recover_missing(is_text: np.ndarray, graph: Graph, guesses: Guesses, weights: CrfWeights) -> np.ndarray:
+    """Also accept each region that is likely enough to be text, given that a neighbour is."""
+    rejected, clues = context_clues(is_text, graph, guesses)
+    recovered = is_text.copy()
+    recovered[rejected[clues @ weights.context > RECOVERY_LOGIT]] = True
+    return recovered

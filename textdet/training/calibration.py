@@ -8,10 +8,10 @@ import numpy as np
 from scipy.special import logit
 
 from textdet.detector import find_words
-from textdet.evaluation import judge_by_iou
+from textdet.evaluation.labels import Labels
+from textdet.evaluation.measures import judge_by_iou
 from textdet.images import read_image
-from textdet.labels import Labels
-from textdet.methods.default import Method
+from textdet.methods.default.method import Method
 from textdet.planes import Planes
 from textdet.training.logistic import fit_logistic
 

@@ -10,15 +10,15 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPClassifier
 
 from textdet import geometry
-from textdet.forest import Forest
-from textdet.labels import Labels
-from textdet.methods.cluster import ARRAYS, CHANNELS, FILES, MANIFEST, Method, find_clusters, pair_features
-from textdet.methods.cluster_squares import Perceptron
-from textdet.methods.shapes import describe, neighbours
-from textdet.models import save_manifest
-from textdet.patches import cut_patches
+from textdet.evaluation.labels import Labels
+from textdet.methods.papers.cluster import ARRAYS, CHANNELS, FILES, MANIFEST, Method, find_clusters, pair_features
+from textdet.methods.papers.cluster_squares import Perceptron
+from textdet.methods.papers.forest import Forest
+from textdet.methods.papers.shapes import describe, neighbours
+from textdet.mser.patches import cut_patches
+from textdet.mser.regions import extract_regions
 from textdet.planes import Pyramid
-from textdet.regions import extract_regions
+from textdet.runtime.models import save_manifest
 from textdet.training.corpus import Scene
 from textdet.training.files import save_arrays
 from textdet.training.loop import Examples

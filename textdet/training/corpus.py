@@ -9,13 +9,13 @@ from random import Random
 import cv2
 import numpy as np
 
+from textdet.evaluation.labels import Labels, labelled_images
 from textdet.geometry import boxes_of_quads, heights, transform
 from textdet.images import read_image
-from textdet.labels import Labels, labelled_images
 from textdet.planes import Planes, working_size
-from textdet.training.camera import degrade
 from textdet.training.files import load_arrays, save_arrays
-from textdet.training.synthetic import legible, synthetic_scene
+from textdet.training.synthetic.camera import degrade
+from textdet.training.synthetic.scenes import legible, synthetic_scene
 
 # A small folder is repeated, altered each time, until it has this many scenes.
 SCENES_PER_FOLDER = 1000

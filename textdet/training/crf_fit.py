@@ -9,12 +9,12 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from textdet.candidates import find_candidates
-from textdet.crf import CrfWeights, context_clues, label_by_min_cut
-from textdet.graph import Graph
-from textdet.network import Network
+from textdet.methods.crf import CrfWeights, context_clues, label_by_min_cut
+from textdet.methods.default.candidates import find_candidates
+from textdet.methods.graph import Graph
+from textdet.methods.guesses import Guesses
 from textdet.planes import Pyramid
-from textdet.region_net import Guesses
+from textdet.runtime.network import Network
 from textdet.training.corpus import load_scene
 from textdet.training.logistic import fit_logistic
 from textdet.training.region_samples import UNKNOWN, true_guesses

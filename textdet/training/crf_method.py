@@ -9,14 +9,23 @@ import numpy as np
 import torch
 
 from textdet import geometry
-from textdet.labels import Labels
-from textdet.methods.crf import FILES, FOREST_FILE, MANIFEST, MASK_NET, Method, edges_of, find_shapes, text_chances
-from textdet.methods.crf_forests import FORESTS
-from textdet.methods.shapes import Shapes, neighbours
-from textdet.models import save_manifest
-from textdet.network import Network
-from textdet.patches import cut_patches
+from textdet.evaluation.labels import Labels
+from textdet.methods.papers.crf import (
+    FILES,
+    FOREST_FILE,
+    MANIFEST,
+    MASK_NET,
+    Method,
+    edges_of,
+    find_shapes,
+    text_chances,
+)
+from textdet.methods.papers.crf_forests import FORESTS
+from textdet.methods.papers.shapes import Shapes, neighbours
+from textdet.mser.patches import cut_patches
 from textdet.planes import Pyramid
+from textdet.runtime.models import save_manifest
+from textdet.runtime.network import Network
 from textdet.training.corpus import Order, Scene, load_scene
 from textdet.training.crf_fit import fit_field
 from textdet.training.files import load_arrays, save_arrays

@@ -5,11 +5,19 @@ from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 
-from textdet.labels import Labels
-from textdet.methods import default
-from textdet.methods.default import FILES, LINE_NET, QUICK_LINE_NET, QUICK_REGION_NET, REGION_NET, WORD_NET, Method
-from textdet.models import save_manifest
-from textdet.network import Network
+from textdet.evaluation.labels import Labels
+from textdet.methods.default.method import (
+    FILES,
+    LINE_NET,
+    QUICK_LINE_NET,
+    QUICK_REGION_NET,
+    REGION_NET,
+    WORD_NET,
+    Method,
+    load,
+)
+from textdet.runtime.models import save_manifest
+from textdet.runtime.network import Network
 from textdet.training import nets
 from textdet.training.calibration import calibrate
 from textdet.training.crf_fit import fit_crf
@@ -26,7 +34,7 @@ DRAFT_SHARE = 0.45  # of the line network's rounds come before its mistakes are 
 
 def train(work: Work, scenes: Scenes, dev: Sequence[tuple[Path, Labels]]) -> None:
     recipe, files = work.recipe, [file for file, _ in scenes]
-    start = default.load(Path(recipe.start)) if recipe.start else None
+    start = load(Path(recipe.start)) if recipe.start else None
     shards = work.shards("patches", region_examples, scenes)
     fitted = work.fit_on_shards(nets.RegionNet, REGION_NET, shards)
     region_net = quantise(fitted, work.folder / QUICK_REGION_NET, work.shuffled(shards[:1], 0)[0])

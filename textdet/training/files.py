@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from textdet.atomic import atomic_path
+from textdet.runtime.atomic import atomic_path
 
 
 def save_arrays(path: Path, *, compressed: bool = False, **arrays: Any) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from textdet.atomic import atomic_path
+from textdet.runtime.atomic import atomic_path
 from textdet.training.nets import Net, export, load_weights
 
 LEARNING_RATE = 4e-3

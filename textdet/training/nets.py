@@ -9,11 +9,11 @@ from onnx import numpy_helper
 from torch import Tensor, nn
 from torch.nn import functional
 
-from textdet import line_net, region_net, word_net
 from textdet.errors import TextdetError
-from textdet.methods.shapes import MASK_SIDE
-from textdet.patches import PATCH_HEIGHT, PATCH_WIDTH
-from textdet.strips import STRIP_HEIGHT
+from textdet.methods.default import line_net, region_net, word_net
+from textdet.methods.papers.shapes import MASK_SIDE
+from textdet.methods.strips import STRIP_HEIGHT
+from textdet.mser.patches import PATCH_HEIGHT, PATCH_WIDTH
 
 Pair = int | tuple[int, int]
 
@@ -24,7 +24,7 @@ def _conv(inputs: int, outputs: int, kernel: Pair, stride: Pair, padding: Pair, 
 
 
 class RegionNet(nn.Module):
-    """(n, 2, 24, 40) uint8 patches to (n, 6): see `textdet.region_net`."""
+    """(n, 2, 24, 40) uint8 patches to (n, 6): see `textdet.methods.default.region_net`."""
 
     example = torch.zeros(2, 2, PATCH_HEIGHT, PATCH_WIDTH, dtype=torch.uint8)
     batch = 256
@@ -58,7 +58,7 @@ class RegionNet(nn.Module):
 
 
 class LineNet(nn.Module):
-    """(n, 3, 32, width) uint8 strips to (n, 5, width / 2): see `textdet.line_net`.
+    """(n, 3, 32, width) uint8 strips to (n, 5, width / 2): see `textdet.methods.default.line_net`.
 
     It narrows to one step for every four pixels, where depth is cheap, and gives two columns a step.
     """
@@ -110,7 +110,7 @@ class LineNet(nn.Module):
 
 
 class WordNet(nn.Module):
-    """(n, CLUES) to (n, 1), the logit of a word's score: see `textdet.word_net`."""
+    """(n, CLUES) to (n, 1), the logit of a word's score: see `textdet.methods.default.word_net`."""
 
     example = torch.zeros(2, word_net.CLUES)
     batch = 256

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import onnx
 
-from textdet.network import Network
+from textdet.runtime.network import Network
 
 # isort: split
 from onnxruntime import quantization  # after ours, which turns off its telemetry

@@ -3,11 +3,12 @@
 import numpy as np
 
 from textdet import geometry
-from textdet.labels import Labels
-from textdet.patches import PATCH_HEIGHT, PATCH_WIDTH, cut_patches, patch_steps
+from textdet.evaluation.labels import Labels
+from textdet.methods.default.region_net import outputs_for
+from textdet.methods.guesses import Guesses
+from textdet.mser.patches import PATCH_HEIGHT, PATCH_WIDTH, cut_patches, patch_steps
+from textdet.mser.regions import Regions, extract_regions
 from textdet.planes import Pyramid
-from textdet.region_net import Guesses, outputs_for
-from textdet.regions import Regions, extract_regions
 from textdet.training.corpus import Scene
 
 UNKNOWN = -1

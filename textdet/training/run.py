@@ -7,7 +7,7 @@ from pathlib import Path
 import torch
 
 from textdet.errors import TextdetError
-from textdet.labels import labelled_images
+from textdet.evaluation.labels import labelled_images
 from textdet.methods import load_method
 from textdet.training.corpus import plan_scenes
 from textdet.training.recipe import Recipe

@@ -8,13 +8,13 @@ import cv2
 import numpy as np
 
 from textdet import geometry
-from textdet.candidates import find_candidates, label_regions, propose_lines
-from textdet.crf import CrfWeights
-from textdet.line_net import BOTTOM, COLUMN, GAP, INVERTED, OUTPUTS, TEXT, TOP, read_lines
-from textdet.lines import Lines, lines_of
-from textdet.network import Network
+from textdet.methods.crf import CrfWeights
+from textdet.methods.default.candidates import find_candidates, label_regions, propose_lines
+from textdet.methods.default.line_net import BOTTOM, COLUMN, GAP, INVERTED, OUTPUTS, TEXT, TOP, read_lines
+from textdet.methods.lines import Lines, lines_of
+from textdet.methods.strips import STRIP_HEIGHT, TEXT_HEIGHT, cut_strip, strip_matrices
 from textdet.planes import Pyramid
-from textdet.strips import STRIP_HEIGHT, TEXT_HEIGHT, cut_strip, strip_matrices
+from textdet.runtime.network import Network
 from textdet.training.corpus import Scene, load_scene
 from textdet.training.files import load_arrays, save_arrays
 from textdet.training.region_samples import UNKNOWN

@@ -8,7 +8,7 @@ from sklearn.ensemble import AdaBoostClassifier, RandomForestClassifier
 from sklearn.tree import DecisionTreeClassifier
 
 from textdet.errors import TextdetError
-from textdet.forest import Forest
+from textdet.methods.papers.forest import Forest
 
 MAX_SAMPLES = 40_000
 

@@ -4,17 +4,17 @@ from pathlib import Path
 
 import numpy as np
 
-from textdet.candidates import find_candidates, label_regions, propose_lines
-from textdet.crf import CrfWeights
-from textdet.evaluation import MIN_IOU, outside_ignored
+from textdet.evaluation.measures import MIN_IOU, outside_ignored
 from textdet.geometry import areas, intersections, ious
-from textdet.line_net import read_lines
-from textdet.network import Network
+from textdet.methods.crf import CrfWeights
+from textdet.methods.default.candidates import find_candidates, label_regions, propose_lines
+from textdet.methods.default.line_net import read_lines
+from textdet.methods.default.word_net import CLUES, word_clues
 from textdet.planes import Pyramid
+from textdet.runtime.network import Network
 from textdet.training.corpus import Scene, load_scene
 from textdet.training.files import save_arrays
 from textdet.training.region_samples import UNKNOWN
-from textdet.word_net import CLUES, word_clues
 
 ON_TEXT = 0.4  # the mark for a box that lies on text but is not one word: of more use than none
 

@@ -1,0 +1,1 @@
+"""The `textdet` command."""

@@ -1,0 +1,1 @@
+"""Frames to results: keyframes, detection, tracking and reading, for files and live."""

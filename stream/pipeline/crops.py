@@ -1,0 +1,59 @@
+"""One word, cut out of a frame and set upright."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from stream.files import check_outputs, named_errors, save_image
+from stream.video.display import Colours, rgb_of
+from textdet.geometry import heights, lengths, quads_of_boxes
+from textdet.planes import Planes
+
+MARGINS = 0.2, 0.1  # in word heights: at the ends, and at the top and bottom, where another row could pass for accents
+ENOUGH_HEIGHT = 32  # px: a higher word is no easier to read
+MAX_HEIGHT, MAX_WIDTH = 256, 4096
+CUT_OFF = 0.01  # what is left of the quality of a word that touches the picture's edge
+
+
+@dataclass(frozen=True)
+class Crop:
+    planes: Planes
+    quality: float  # higher for a word that is larger, sharper and stands out more
+    whole: bool  # clear of the picture's edge
+
+    def rgb(self, colours: Colours) -> np.ndarray:
+        return rgb_of(self.planes, colours)
+
+
+def upright(image: np.ndarray, quad: np.ndarray, pixel: int = 1) -> np.ndarray:
+    """A word with a margin, at about its own size, from an image whose pixels are `pixel` px."""
+    height = max(float(heights(quad)), 1)
+    word, margins = np.array([max(float(lengths(quad)), 1), height]), np.multiply(MARGINS, height)
+    size = (np.minimum(word + 2 * margins, (MAX_WIDTH, MAX_HEIGHT)) / 2).round().clip(1).astype(int) * 2
+    corners = quads_of_boxes(np.concatenate([margins, margins + word])) * size / (word + 2 * margins)
+    # OpenCV puts pixel centres, not corners, on whole numbers.
+    warp = cv2.getPerspectiveTransform(*((points / pixel - 0.5).astype(np.float32) for points in (quad, corners)))
+    return cv2.warpPerspective(image, warp, size // pixel, flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
+
+
+def cut_crop(planes: Planes, quad: np.ndarray) -> Crop:
+    crop = Planes(*(upright(plane, quad, pixel) for plane, pixel in zip(planes.channels, (1, 2, 2), strict=True)))
+    height, size = float(heights(quad)), crop.size
+    small = cv2.resize(crop.y, (max(24 * size[0] // size[1], 2), 24), interpolation=cv2.INTER_AREA)
+    sharpness = cv2.norm(small[:, 1:], small[:, :-1], cv2.NORM_L2) / small.size**0.5
+    whole = bool(np.minimum(quad, planes.size - quad).min() > 0.3 * height)
+    return Crop(crop, (sharpness + 1) * min(height, ENOUGH_HEIGHT) * (1 if whole else CUT_OFF), whole)
+
+
+def crop_saver(folder: Path, *, force: bool) -> Callable[[int, np.ndarray], None]:
+    """Crops of an earlier run would pass for those of this one, so `force` removes them."""
+    older = sorted(folder.glob("track-" + "[0-9]" * 6 + ".png"))
+    check_outputs(older, [], force=force)
+    with named_errors(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        for path in older:
+            path.unlink()
+    return lambda track, image: save_image(image, folder / f"track-{track:06}.png")

@@ -1,0 +1,110 @@
+"""Where the detector looks, and when. Chosen from the pictures alone, so that detection can run ahead of tracking."""
+
+import math
+
+import cv2
+import numpy as np
+
+from stream.pipeline.new_text import CHANGED, TILE, new_text
+from tracking.picture import Picture
+
+USUAL_GAP = 0.5  # seconds between keyframes while the picture changes
+GLANCE = 0.1  # seconds between looks for new text; whatever lasts 0.3 s is there for two of them
+GLANCE_WIDTH = 960  # at most
+THUMB_WIDTH = 64
+
+CUT_LEVEL, CUT_JUMP = 12, 3.0  # a cut changes the mean pixel by this much, and by this many times the frame before
+MIN_CHANGED_PIXELS = 6  # about the strokes of one small digit
+BAND_MARGIN = 1 / 16  # of the picture's height, above and below what changed
+WHOLE_SHARE = 0.75  # bands that cover more than this are not worth their edges
+
+Bands = list[tuple[int, int]]  # the top and bottom of each strip to search, across the whole width
+
+
+class Cuts:
+    def __init__(self) -> None:
+        self._last: np.ndarray | None = None
+        self._usual = 0.0
+
+    def is_cut(self, picture: Picture) -> bool:
+        """Whether the next picture begins a shot."""
+        step = max(picture.size[0] // THUMB_WIDTH, 1)
+        before, self._last = self._last, picture.plane(0, 0)[::step, ::step].copy()
+        if before is None:
+            return True
+        change, usual = cv2.norm(before, self._last, cv2.NORM_L1) / before.size, self._usual
+        self._usual = max(change, 0.8 * usual)  # cartoons and converted rates repeat frames
+        return change > max(CUT_LEVEL, CUT_JUMP * usual)
+
+
+def merged(bands: Bands) -> Bands:
+    """The same rows, in bands that do not touch."""
+    apart: Bands = []
+    for top, bottom in sorted(bands):
+        if apart and top <= apart[-1][1]:
+            top, bottom = apart[-1][0], max(bottom, apart.pop()[1])
+        apart.append((top, bottom))
+    return apart
+
+
+def bands_round(spans: np.ndarray, height: int) -> Bands:
+    """The bands that hold these (n, 2) tops and bottoms, with a margin."""
+    margins = np.maximum(max(BAND_MARGIN * height, 24), 0.4 * np.diff(spans).clip(max=height / 4)) * [-1, 1]
+    limits = ((spans + margins) // 2 * 2).clip(0, height).astype(int).tolist()
+    bands = merged([(top, bottom) for top, bottom in limits if bottom > top])
+    return [(0, height)] if sum(bottom - top for top, bottom in bands) > WHOLE_SHARE * height else bands
+
+
+class KeyframeChooser:
+    def __init__(self, max_gap: float | None, glance: float = GLANCE) -> None:
+        """With a `max_gap`, whole keyframes are never further apart, even on a still picture."""
+        self._max_gap, self._glance_gap = max_gap, glance
+        self._key_time = self._glance_time = -math.inf
+        self._key: list[np.ndarray] = []  # small copies of Y, U and V: each row as it was when last searched
+        self._glance: list[np.ndarray] = []
+        self._unchanged = False  # at the last glance
+
+    def choose(self, picture: Picture, end: float, *, first: bool = False, last: bool = False) -> Bands:
+        """What to search on a picture that is shown until `end`, and may be the `first` or `last` of its shot."""
+        time, height = picture.time, picture.size[1]
+        gap = USUAL_GAP if self._max_gap is None else self._max_gap
+        overdue = end - self._key_time > gap + 1e-3
+        forced = first or not self._key or (overdue and self._max_gap is not None)
+        held = end - time >= 2 * GLANCE  # a screen recording shows a still picture as one long frame
+        due = overdue or held or last  # words that come just before a cut can be found only on its near side
+        glance = end - self._glance_time > self._glance_gap + 1e-3
+        if not (forced or glance or last or (due and not self._unchanged)):
+            return []
+        octave = picture.octave_within(GLANCE_WIDTH)
+        small = [picture.plane(channel, octave + (channel > 0)) for channel in picture.channels]
+        if forced:
+            self._key, bands = [plane.copy() for plane in small], [(0, height)]
+        else:
+            spans = [self._changes(channel, plane, due) for channel, plane in enumerate(small)]
+            spans = [span * 2 ** (octave + (channel > 0)) for channel, span in enumerate(spans)]
+            bands = bands_round(np.concatenate(spans), height) if any(map(len, spans)) else []
+            for key, plane in zip(self._key, small, strict=True):
+                for top, bottom in bands:
+                    rows = slice(top * len(plane) // height, bottom * len(plane) // height)
+                    key[rows] = plane[rows]
+        self._glance, self._glance_time, self._unchanged = small, time, due and not bands
+        if bands == [(0, height)] or (bands and due and self._max_gap is None):
+            self._key_time = time
+        return bands
+
+    def _changes(self, channel: int, plane: np.ndarray, due: bool) -> np.ndarray:
+        """(n, 2) the tops and bottoms of all that has changed if a keyframe is `due`, or else of what may be text."""
+        key = self._key[channel]
+        changed = cv2.threshold(cv2.absdiff(plane, key), CHANGED, 1, cv2.THRESH_BINARY)[1]
+        if cv2.countNonZero(changed) < MIN_CHANGED_PIXELS:
+            return np.empty((0, 2), int)
+        if due:
+            return _busy_rows(changed)
+        return (_busy_rows(new_text(plane, key, self._glance[channel])) + np.array([0, 1])) * TILE // 2
+
+
+def _busy_rows(mask: np.ndarray) -> np.ndarray:
+    """(n, 2) the start and stop of each run of rows that are not blank."""
+    busy = np.zeros(len(mask) + 2, bool)
+    mask.any(axis=1, out=busy[1:-1])
+    return np.flatnonzero(busy[1:] != busy[:-1]).reshape(-1, 2)

@@ -1,0 +1,121 @@
+"""Words on each frame at once. Detection and reading go on beside it, and their results join in when ready."""
+
+import os
+import sys
+from collections.abc import Generator
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from contextlib import ExitStack
+from typing import Any
+
+import numpy as np
+
+from stream.live.feed import Feed
+from stream.options import Options, PathName, core_count
+from stream.pipeline.detection import Found, Searcher
+from stream.pipeline.keyframes import Bands, Cuts, KeyframeChooser, bands_round, merged
+from stream.pipeline.new_text import new_text
+from stream.pipeline.reading import reader_for
+from stream.pipeline.reporting import Reporter
+from stream.pipeline.roi import Region
+from stream.render.fonts import lettering
+from stream.results import FrameResult
+from stream.video.display import Colours
+from stream.video.source import Frame
+from textdet.geometry import boxes_of_quads, quads_of_boxes
+from textdet.planes import Planes
+from textdet.words import Words
+from tracking.picture import Picture
+from tracking.tracker import Tracker, carry_forward
+
+GLANCE = 0.07  # seconds: sooner than for files, which can go back for a word's first frames
+MAX_CARRIED = 8  # pictures kept for bringing a late detection up to date
+
+
+def _give_way() -> None:
+    """On a busy machine, frames go first. Only on Linux does a thread have a priority of its own."""
+    if sys.platform == "linux":
+        os.nice(7)
+
+
+class Helpers:
+    """The detector and the threads that all live streams share."""
+
+    def __init__(self, options: Options) -> None:
+        self.options, self.searcher = options, Searcher(options)
+        threads = max((options.threads or core_count()) - 1, 1) if self.searcher.takes_threads else 1
+        self.detecting: Executor = ThreadPoolExecutor(threads, "textdet-detect", _give_way)
+        self.reading: Executor = ThreadPoolExecutor(1, "textdet-read", _give_way)
+        self._warm_up()
+
+    def _warm_up(self) -> None:
+        """Load or compile every kernel now, or the first frames would wait for that."""
+        colours, grey = Colours(1, 1, 1), np.pad(lettering("Warm up"), 50)
+        planes = Planes.from_rgb(np.dstack([grey] * 3))
+        if self.searcher.takes_threads:
+            self.searcher.search(planes, colours, [(0, len(grey))])
+        words = Words(quads_of_boxes(np.array([[50.0, 50, 150, 100]])), np.ones(1), np.ones(1))
+        carry_forward(words, [Picture(np.roll(grey, 3 * step), step / 30) for step in range(2)])
+        new_text(grey, grey, grey)
+        reader_for(self.options, colours)
+
+    def close(self) -> None:
+        for pool in self.detecting, self.reading:
+            pool.shutdown(cancel_futures=True)
+
+
+class LiveTracker:
+    def __init__(self, helpers: Helpers, size: tuple[int, int], colours: Colours, name: str) -> None:
+        self._helpers, self._colours, self._region = helpers, colours, Region(helpers.options.region, size, name)
+        self._reader = reader_for(helpers.options, colours)
+        self._tracker, self._reporter = Tracker(), Reporter(self._region, self._reader)
+        self._chooser, self._cuts = KeyframeChooser(helpers.options.max_gap, GLANCE), Cuts()
+        self._wanted: Bands = []  # but the detector is busy
+        self._search: Future[Found] | None = None
+        self._since: list[Picture] = []  # from the frame being searched on
+        self._look: Future[None] | None = None
+        self._unfinished: list[int] = []  # ended tracks that are being read
+
+    def step(self, frame: Frame) -> FrameResult:
+        picture, found = self._region.picture(frame), None
+        doubts = boxes_of_quads(self._tracker.doubts(frame.time))[:, 1::2]
+        self._since = [*(self._since if len(self._since) < MAX_CARRIED else self._since[::2]), picture]
+        if self._search and self._search.done():
+            found, self._search = self._search.result(), None
+        words = carry_forward(found.words, self._since) if found else None
+
+        bands = self._chooser.choose(picture, frame.end, first=self._cuts.is_cut(picture))
+        self._wanted = merged([*self._wanted, *bands, *bands_round(doubts, picture.size[1])])
+        if not self._search:
+            self._since = [picture]
+            if self._wanted:
+                search = self._helpers.searcher.search
+                self._search = self._helpers.detecting.submit(
+                    search, self._region.crop(frame.planes), self._colours, self._wanted
+                )
+                self._wanted = []
+
+        changes = self._tracker.step(picture, words, found.boxes if found else None)
+        seen = self._tracker.words()
+        self._unfinished += [identity.number for identity in changes.over]
+        if self._look and self._look.done():
+            self._look = self._look.result()
+        ended, self._unfinished = ([], self._unfinished) if self._look else (self._unfinished, [])
+        result = self._reporter.result(frame, found.share if found else 0, seen, ended)
+        if self._reader and not self._look:
+            planes = self._region.crop(frame.planes)
+            self._look = self._helpers.reading.submit(self._reader.look, planes, frame.time, seen.tracks, seen.quads)
+        return result
+
+
+def follow_live(source: PathName, **options: Any) -> Generator[FrameResult, None, None]:
+    """The words on the newest frame of a camera or a stream, with no delay. A slow loop misses frames.
+
+    A file is played at its natural speed, again and again.
+    """
+    with ExitStack() as stack:
+        stack.callback((helpers := Helpers(Options(**options))).close)
+        stack.callback((feed := Feed(source)).close)
+        tracker = LiveTracker(helpers, feed.source.display.size, feed.source.display.colours, feed.source.name)
+        feed.start()
+        for frame, _ in feed.frames:
+            yield tracker.step(frame)

@@ -1,0 +1,70 @@
+"""The annotated video: H.264 with the source's frames, timing, colours and sound."""
+
+from contextlib import suppress
+from pathlib import Path
+
+import av
+from av.video.reformatter import ColorRange
+
+from stream.render.drawing import draw_words
+from stream.render.remux import Companions
+from stream.results import FrameResult
+from stream.video.display import frame_of, planes_of
+from stream.video.source import Frame, Source
+
+FORMATS = {".mp4": "mp4", ".m4v": "mp4", ".mov": "mov", ".mkv": "matroska"}
+# Without B-frames, each frame's time and duration survive exactly, at a variable rate too.
+X264 = {"preset": "superfast", "crf": "20", "bf": "0"}
+# Threads that share a frame take half the memory of threads with a frame each. x264's output depends on their
+# number, so that does not follow `--threads`.
+ENCODER_THREADS = "SLICE", 4
+
+
+class VideoFile:
+    def __init__(self, path: Path, source: Source, start: float) -> None:
+        """The output begins at `start` seconds into the source."""
+        kind = FORMATS[path.suffix.lower()]
+        options = {} if kind == "matroska" else {"movflags": "+faststart"}
+        self._output = av.open(f"file:{path.absolute()}", "w", format=kind, container_options=options)
+        self._time_base, self._start = source.time_base, start
+        self._colours = source.display.colours
+        self._stream = self._output.add_stream(
+            "h264", source.rate.limit_denominator(1001), X264, time_base=source.time_base
+        )
+        codec = self._stream.cctx
+        codec.width, codec.height = (side + side % 2 for side in source.display.size)  # 4:2:0 has no odd sizes
+        codec.pix_fmt, codec.time_base, codec.color_range = "yuv420p", source.time_base, ColorRange.MPEG
+        codec.colorspace, codec.color_trc, codec.color_primaries = vars(self._colours).values()
+        codec.thread_type, codec.thread_count = ENCODER_THREADS
+        self._companions = Companions(self._output, source.companions)
+        self._durations: dict[int | None, int] = {}
+        self._last_pts = -1
+
+    def write(self, frame: Frame, result: FrameResult) -> None:
+        if self._start and not self._stream.cctx.is_open:
+            self._start = frame.time  # an excerpt opens on its first frame
+        picture = frame_of(frame.planes, self._colours, (self._stream.cctx.width, self._stream.cctx.height))
+        if len(result.words):
+            draw_words(
+                planes_of(picture).channels, result.words.quads, result.words.tracks, result.words.texts, yuv=True
+            )
+        picture.pts = self._last_pts = max(round((frame.time - self._start) / self._time_base), self._last_pts + 1)
+        picture.time_base = self._time_base
+        self._durations[picture.pts] = round((frame.end - frame.time) / self._time_base)
+        self._encode(picture)
+        self._companions.write(frame.packets, self._start)
+
+    def _encode(self, picture: av.VideoFrame | None) -> None:
+        for packet in self._stream.encode(picture):
+            packet.duration = self._durations.pop(packet.pts)
+            self._output.mux(packet)
+
+    def finish(self) -> None:
+        self._encode(None)
+        self._companions.finish()
+        self._output.close()
+
+    def close(self) -> None:
+        """Let go of the file. Unless `finish` came first it is being thrown away, and errors no longer matter."""
+        with suppress(av.FFmpegError):
+            self._output.close()

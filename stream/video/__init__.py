@@ -1,0 +1,1 @@
+"""Sources: from a file, stream or camera to timed, upright frames."""

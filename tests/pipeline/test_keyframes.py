@@ -1,0 +1,82 @@
+import numpy as np
+import pytest
+from clips import texture, write_text
+from scipy import ndimage
+
+from stream.pipeline.keyframes import Cuts, KeyframeChooser
+from stream.pipeline.new_text import CHANGED, EDGE, MAX_UNSTEADY, MIN_NEW_EDGES, STEADY, TILE, new_text
+from tracking import Picture
+
+
+def searches(frames, max_gap=None):
+    """The bands of each keyframe."""
+    chooser, cuts = KeyframeChooser(max_gap), Cuts()
+    pictures = [Picture(grey, n / 30) for n, grey in enumerate(frames)]
+    firsts = [*map(cuts.is_cut, pictures), True]
+    bands = [chooser.choose(p, (n + 1) / 30, first=firsts[n], last=firsts[n + 1]) for n, p in enumerate(pictures)]
+    return {n: some for n, some in enumerate(bands) if some}
+
+
+def keyframes(frames, max_gap=None):
+    return list(searches(frames, max_gap))
+
+
+def panning(count):
+    return [np.roll(texture(1280, 720, grain=40), 5 * n, axis=1) for n in range(count)]
+
+
+def test_a_still_picture_needs_one_unless_a_gap_is_given():
+    frames = [texture(320, 180)] * 90
+    assert keyframes(frames) == [0]
+    assert keyframes(frames, max_gap=1) == [0, 30, 60]
+    assert keyframes(frames, max_gap=0) == list(range(90))
+
+
+def test_a_pan_gets_two_a_second_and_its_last_frame():
+    assert keyframes(panning(50)) == [0, 15, 30, 45, 49]
+
+
+def test_a_cut_is_a_keyframe():
+    assert keyframes([texture(320, 180)] * 7 + [texture(320, 180, seed=1)] * 30) == [0, 7]
+
+
+def test_a_brief_caption_on_a_moving_picture_is_caught():
+    frames = panning(40)
+    for frame in frames[17:26]:
+        write_text(frame, "Yes", 600, 640)
+    assert any(17 <= n < 26 for n in keyframes(frames))
+
+
+def test_text_that_crept_is_not_new_but_text_that_replaced_it_is():
+    def frames(later):
+        still = [np.full((360, 640), 60, np.uint8) for _ in range(2)]
+        write_text(still[0], "Platform nine", 200, 150), write_text(still[1], later, 200, 150)
+        return [still[0]] * 4 + [np.roll(still[1], 2, axis=1)] * 10
+
+    assert keyframes(frames("Platform nine")) == [0, 13]
+    assert 6 <= keyframes(frames("Platform five"))[1] < 13
+
+
+def test_only_the_rows_that_changed_are_searched():
+    frames = [texture(1280, 720, grain=40) for _ in range(40)]
+    for frame in frames[20:]:
+        write_text(frame, "Later", 600, 400)
+    (n, [(top, bottom)]), *others = list(searches(frames).items())[1:]
+    assert 20 <= n < 26 and 330 < top < 395 and 445 < bottom < 510
+    assert not others
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_new_edges_agree_with_plain_counting(seed):
+    rng = np.random.default_rng(seed)
+    shape = rng.choice([1, 9, 16, 43, 70], 2)
+    plane = np.uint8(200) * (rng.random(shape) < 0.06)
+    key, glance = np.full(shape, 90, np.uint8), np.where(rng.random(shape) < 0.2, 90, plane)
+    edges = np.minimum(*(ndimage.morphological_gradient(plane, size) for size in [(1, 3), (3, 1)])) > EDGE
+    changed, steady = np.abs(plane - key.astype(int)) > CHANGED, np.abs(plane - glance.astype(int)) < STEADY
+    expected = []
+    for top, left in np.ndindex(*np.maximum(shape // (TILE // 2) - 1, 0)):
+        tile = tuple(slice(start * TILE // 2, start * TILE // 2 + TILE) for start in (top, left))
+        new, unsteady = (edges & changed & steady)[tile].sum(), (edges & ~steady)[tile].sum()
+        expected.append(new >= MIN_NEW_EDGES and unsteady < MAX_UNSTEADY * new)
+    assert new_text(plane, key, glance).ravel().tolist() == expected

@@ -1,0 +1,1 @@
+"""Labelled images, and how well a detector matches them."""

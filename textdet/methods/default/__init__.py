@@ -1,0 +1,1 @@
+"""The default method and its three networks."""

@@ -1,0 +1,46 @@
+"""The default method: multi-channel MSER, a region network, a CRF and a line network."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from scipy.special import expit
+
+from textdet.methods.crf import CrfWeights
+from textdet.methods.default.candidates import find_candidates, label_regions, propose_lines
+from textdet.methods.default.line_net import read_lines
+from textdet.methods.default.word_net import score_words
+from textdet.methods.stages import Stages
+from textdet.planes import Pyramid
+from textdet.runtime.models import read_manifest
+from textdet.runtime.network import Network
+
+NETWORKS = QUICK_REGION_NET, QUICK_LINE_NET, WORD_NET = "region.int8.onnx", "line.int8.onnx", "word.onnx"
+MANIFEST, REGION_NET, LINE_NET = "models.json", "region.onnx", "line.onnx"  # these two are for fine-tuning
+FILES = MANIFEST, *NETWORKS, REGION_NET, LINE_NET
+MIN_SCORE = 0.55  # as good a mean F over the dev sets as any, with the fewest false words
+
+
+@dataclass(frozen=True)
+class Method:
+    region_net: Network
+    crf: CrfWeights
+    line_net: Network
+    word_net: Network
+    calibration: list[float]  # a gain and a bias for the word network's logit
+
+    def find(self, pyramid: Pyramid) -> Stages:
+        found = find_candidates(pyramid, self.region_net)
+        is_text = label_regions(found, self.crf)
+        lines = propose_lines(found, is_text)
+        words = score_words(self.word_net, self.calibration, read_lines(self.line_net, pyramid, lines), found)
+        # The regions that the network ruled out come last, so that the graph's indices hold.
+        boxes, chances = np.concatenate([found.regions.boxes, found.ruled_out]), expit(found.guesses.logits)
+        chances, is_text = (np.pad(column, (0, len(found.ruled_out))) for column in (chances, is_text))
+        return Stages(boxes, chances, found.graph.ends, is_text, lines.quads, words)
+
+
+def load(folder: Path) -> Method:
+    fitted = read_manifest(folder / MANIFEST)
+    region_net, line_net, word_net = (Network((folder / name).read_bytes()) for name in NETWORKS)
+    return Method(region_net, CrfWeights(**fitted["crf"]), line_net, word_net, fitted["calibration"])

@@ -1,0 +1,1 @@
+"""The methods `crf` and `cluster`, as their papers describe them."""

@@ -1,0 +1,1 @@
+"""Maximally stable extremal regions (MSER) of each colour channel, from its component trees."""

@@ -1,0 +1,1 @@
+"""What the algorithms run on: networks, model folders, kernels, tables and files."""
