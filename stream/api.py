@@ -18,7 +18,7 @@ from stream.pipeline.concurrency import blocking
 from stream.pipeline.crops import crop_saver
 from stream.pipeline.offline import Pipeline
 from stream.pipeline.reading import reader_for
-from stream.render.writer import FORMATS, VideoFile
+from stream.render.writer import FORMATS, VideoWriter
 from stream.results import FrameResult, Interrupted, Summary
 from stream.video.addresses import STANDARD_INPUT, is_file, stem
 from stream.video.reconnect import endless_frames
@@ -116,20 +116,20 @@ class OutputFiles:
         self._stack.callback(self._track_file.close)
         if self._output:
             with named_errors(self._output):
-                self._video_file = VideoFile(self.scratches[self._output], source, start)
-            self._stack.callback(self._video_file.close)
+                self._writer = VideoWriter(self.scratches[self._output], source, start)
+            self._stack.callback(self._writer.close)
 
     def write(self, frame: Frame, result: FrameResult) -> None:
         if self._output:
             with named_errors(self._output):
-                self._video_file.write(frame, result)
+                self._writer.write(frame, result)
         with named_errors(self._tracks):
             self._track_file.write(frame_entry(result))
 
     def finish(self, summary: Summary) -> None:
         if self._output:
             with named_errors(self._output):
-                self._video_file.finish()
+                self._writer.finish()
         still_open = [vars(track) for track in self._reporter.close()]
         with named_errors(self._tracks):
             self._track_file.finish(still_open, {"complete": summary.complete, "skipped": summary.skipped})

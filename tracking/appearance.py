@@ -23,13 +23,13 @@ IN_PLACE, ALIGNED, NEARBY, SEARCHED = (0, 0), (0, 5), (7, 5), (MAX_REACH, 5)
 @dataclass(frozen=True, eq=False)
 class Matches(Table):
     quads: np.ndarray
-    likeness: np.ndarray  # 1 for the same picture, near 0 for another, -1 where we did not look
+    similarity: np.ndarray  # 1 for the same picture, near 0 for another, -1 where we did not look
     cells: np.ndarray  # (n, MAX_CELLS) the same, letter by letter; 1 past the word's end
 
     def take(self, rows: np.ndarray, other: "Matches") -> None:
         """Replace the rows of a mask with those of `other`."""
         np.copyto(self.quads, other.quads, where=rows[:, None, None])
-        np.copyto(self.likeness, other.likeness, where=rows)
+        np.copyto(self.similarity, other.similarity, where=rows)
         np.copyto(self.cells, other.cells, where=rows[:, None])
 
 

@@ -14,7 +14,7 @@ from tracking.tracks import EVERY_LETTER, VISIBLE, WHOLE, Tracks, centres, dista
 
 SAME_BOX = 0.5  # IoU
 SAME_BOX_UNSEEN = 0.2  # for a word with no edges to follow, whose box is only predicted
-SAME_LOOK = 0.62  # likeness, for a lost word where the detector has found one of its size
+SAME_LOOK = 0.62  # similarity, for a lost word where the detector has found one of its size
 REACH = 8.0  # heights that a lost word may be from where it was expected...
 FAR_LOOK = 0.9  # ...if it looks this alike
 NEAREST = 4  # detections are tried for a lost word
@@ -48,18 +48,25 @@ def turned_like(quads: np.ndarray, others: np.ndarray) -> np.ndarray:
 def _recognise(tracks: Tracks, lost: np.ndarray, picture: Picture, quads: np.ndarray) -> list[np.ndarray]:
     """Detections that look like lost tracks: their indices, the tracks' rows, and how well they suit."""
     count = min(NEAREST, len(quads))
-    away, word = (part.ravel() for part in KDTree(centres(quads)).query(centres(tracks.quads[lost]), count))
+    pixels_away, word = (part.ravel() for part in KDTree(centres(quads)).query(centres(tracks.quads[lost]), count))
     row = np.repeat(lost, count)
     known, height = tracks.quads[row], np.maximum(heights(tracks.quads[row]), 1)
-    away, ratio = away / height / REACH, lengths(quads[word]) / np.maximum(lengths(known), 1)
-    moved, tried = known + centres(quads[word] - known)[:, None], (away < 1) & (ratio > 0.7) & (ratio < 1.4)
-    match = compare(tracks.templates, picture, moved, tried, NEARBY, row)
-    same = (match.likeness > SAME_LOOK + (FAR_LOOK - SAME_LOOK) * away) & (match.cells.min(axis=1) > 0.8 * EVERY_LETTER)
-    same &= ~tracks.rewritten[row] | restored(tracks, match.cells, row)
+    heights_away = pixels_away / height
+    share_of_reach = heights_away / REACH
+    length_ratio = lengths(quads[word]) / np.maximum(lengths(known), 1)
+    plausible = (share_of_reach < 1) & (length_ratio > 0.7) & (length_ratio < 1.4)
+    at_detection = known + centres(quads[word] - known)[:, None]
+    match = compare(tracks.templates, picture, at_detection, plausible, NEARBY, row)
+
+    alike_as_a_whole = match.similarity > SAME_LOOK + (FAR_LOOK - SAME_LOOK) * share_of_reach
+    alike_in_every_letter = match.cells.min(axis=1) > 0.8 * EVERY_LETTER
+    not_rewritten = ~tracks.rewritten[row] | restored(tracks, match.cells, row)
     # Moving text is seldom replaced in place, so there the predicted box is nearly proof enough.
-    same |= ~tracks.still[row] & (match.likeness > VISIBLE) & (away * REACH < 0.5)
-    same &= (distances(match.quads, moved) < 0.6 * height) & ~tracks.would_leap(match.quads, row)
-    return [word[same], row[same], (match.likeness * (1 - away / 2))[same]]
+    where_predicted = ~tracks.still[row] & (match.similarity > VISIBLE) & (heights_away < 0.5)
+    stayed_on_detection = distances(match.quads, at_detection) < 0.6 * height
+    same = (alike_as_a_whole & alike_in_every_letter & not_rewritten) | where_predicted
+    same &= stayed_on_detection & ~tracks.would_leap(match.quads, row)
+    return [word[same], row[same], (match.similarity * (1 - share_of_reach / 2))[same]]
 
 
 def _best_first(words: np.ndarray, rows: np.ndarray, suits: np.ndarray, owners: np.ndarray) -> None:
@@ -91,7 +98,7 @@ def pair_up(tracks: Tracks, picture: Picture, quads: np.ndarray, touching: Conta
 
 def fragments(tracks: Tracks, picture: Picture, quads: np.ndarray) -> np.ndarray:
     """Which detections are just the part of a hidden word that is not covered."""
-    replaced = tracks.still & (tracks.likeness > WHOLE)  # it went all at once
+    replaced = tracks.still & (tracks.similarity > WHOLE)  # it went all at once
     hidden, found = np.flatnonzero(tracks.hidden & ~replaced), np.zeros(len(quads), bool)
     if len(hidden):
         index, word, shared = overlaps(tracks.quads[hidden], quads)

@@ -21,7 +21,7 @@ from tracking.tracks import (
     distances,
 )
 
-# Likenesses: see `Matches`.
+# Similarityes: see `Matches`.
 SUDDEN_DROP = 0.3  # a word in sight is lost if it falls by this much at once, as when another takes its place
 FOUND_AGAIN = 0.75  # a lost word needs this much, since a search will find something a little like it
 AS_BEFORE = 0.04  # a guess that loses no more than this since the last frame is taken at once
@@ -42,7 +42,9 @@ class Follower:
         letters.calm_down(tracks, seconds, after.time)
         unmoved = compare(tracks.templates, after, tracks.quads, followable, IN_PLACE)
         changed = letters.letter_changed(tracks, unmoved)
-        resting = tracks.visible & tracks.still & (unmoved.likeness >= tracks.settled - SETTLED) & ~changed & followable
+        resting = (
+            tracks.visible & tracks.still & (unmoved.similarity >= tracks.settled - SETTLED) & ~changed & followable
+        )
         if resting.all():  # the common case on screens and captions
             letters.note_looks(tracks, resting, unmoved, after.time)
             tracks.origins[:], tracks.still_for[:] = TRACKED, tracks.still_for + seconds
@@ -50,7 +52,7 @@ class Follower:
         coasted = self._measured.predict(tracks.quads, tracks.velocities, seconds)
         match, expected = _find(tracks, before, after, coasted, followable & ~resting)
         letters.note_rewrites(tracks, changed & ~letters.restored(tracks, match.cells), unmoved, after.time)
-        still = followable & (unmoved.likeness > match.likeness - SETTLED)
+        still = followable & (unmoved.similarity > match.similarity - SETTLED)
         match.take(still, unmoved)
         seen = resting | _acceptable(tracks, match, after)
 
@@ -67,7 +69,7 @@ class Follower:
             quads[blind] = self.unmeasured.predict(tracks.quads[blind], velocities[blind], seconds)
 
         letters.note_looks(tracks, seen, match, after.time)
-        np.copyto(tracks.settled, match.likeness, where=seen & ~resting)
+        np.copyto(tracks.settled, match.similarity, where=seen & ~resting)
         np.copyto(tracks.still, still, where=seen)
         tracks.still_for[:] += np.where(seen, np.where(still, seconds, -np.inf), 0)
         tracks.quads[:], tracks.velocities[:], tracks.visible[:] = quads, velocities, seen | blind
@@ -75,8 +77,8 @@ class Follower:
 
 
 def _acceptable(tracks: Tracks, match: Matches, picture: Picture) -> np.ndarray:
-    stays = match.likeness >= np.maximum(VISIBLE, tracks.likeness - SUDDEN_DROP)
-    returns = (match.likeness >= FOUND_AGAIN) & (match.cells.min(axis=1) >= EVERY_LETTER)
+    stays = match.similarity >= np.maximum(VISIBLE, tracks.similarity - SUDDEN_DROP)
+    returns = (match.similarity >= FOUND_AGAIN) & (match.cells.min(axis=1) >= EVERY_LETTER)
     middle = centres(match.quads)
     good = np.where(tracks.visible, stays, returns) & (np.minimum(middle, picture.size - middle).min(axis=1) >= 0)
     return good & (~tracks.rewritten | letters.restored(tracks, match.cells)) if tracks.rewritten.any() else good
@@ -89,9 +91,9 @@ def _find(
 
     Most are where their own speed takes them. Optical flow is measured only for the rest, and after a keyframe.
     """
-    enough, height = np.maximum(tracks.likeness - AS_BEFORE, FOUND_AGAIN), heights(tracks.quads)
+    enough, height = np.maximum(tracks.similarity - AS_BEFORE, FOUND_AGAIN), heights(tracks.quads)
     best = compare(tracks.templates, after, coasted, wanted & tracks.visible & (tracks.origins != DETECTED), ALIGNED)
-    sure = (best.likeness > enough) & (distances(best.quads, coasted) < height / 2)
+    sure = (best.similarity > enough) & (distances(best.quads, coasted) < height / 2)
     unsure = wanted & ~sure
     if not unsure.any():
         return best, coasted
@@ -113,27 +115,27 @@ def _find(
 
     best.take(unsure, compare(tracks.templates, after, expected, unsure, ALIGNED))
     for guess in flowed, other:
-        if (in_sight := in_sight & (best.likeness <= enough)).any():
+        if (in_sight := in_sight & (best.similarity <= enough)).any():
             match = compare(tracks.templates, after, guess, in_sight, ALIGNED)
             # Words repeat, so a match far from the first must be nearly as good as the last frame's.
-            credible = (distances(match.quads, best.quads) < height) | (match.likeness > enough - 2 * AS_BEFORE)
-            best.take(credible & (match.likeness > best.likeness), match)
-    if (astray := in_sight & (best.likeness <= WHOLE)).sum() >= max(MANY, tracks.visible.sum() / 10):
+            credible = (distances(match.quads, best.quads) < height) | (match.similarity > enough - 2 * AS_BEFORE)
+            best.take(credible & (match.similarity > best.similarity), match)
+    if (astray := in_sight & (best.similarity <= WHOLE)).sum() >= max(MANY, tracks.visible.sum() / 10):
         jumped = tracks.quads + measure_jump(before, after, tracks.quads[astray])
         match = compare(tracks.templates, after, jumped, wanted & tracks.visible, ALIGNED)
-        if (astray & (match.likeness > enough - 2 * AS_BEFORE)).sum() >= MANY / 2:
-            best.take(match.likeness > np.maximum(best.likeness - AS_BEFORE, FOUND_AGAIN), match)
+        if (astray & (match.similarity > enough - 2 * AS_BEFORE)).sum() >= MANY / 2:
+            best.take(match.similarity > np.maximum(best.similarity - AS_BEFORE, FOUND_AGAIN), match)
     gone_in_place = ~tracks.visible & tracks.still & (distances(expected, tracks.quads) < 0.1)
-    if (missing := unsure & (best.likeness <= np.minimum(enough, WHOLE)) & ~gone_in_place).any():
+    if (missing := unsure & (best.similarity <= np.minimum(enough, WHOLE)) & ~gone_in_place).any():
         match = compare(tracks.templates, after, expected, missing, SEARCHED)
-        best.take(match.likeness > np.maximum(best.likeness + AS_BEFORE, FOUND_AGAIN), match)
+        best.take(match.similarity > np.maximum(best.similarity + AS_BEFORE, FOUND_AGAIN), match)
 
     tolerance = 1 + distances(tracks.quads, best.quads) / 2
     leaps = (
-        tracks.would_leap(best.quads) & (best.likeness > VISIBLE) & (distances(options[:, 0], best.quads) > tolerance)
+        tracks.would_leap(best.quads) & (best.similarity > VISIBLE) & (distances(options[:, 0], best.quads) > tolerance)
     )
     if leaps.any() and np.ptp(centres(tracks.quads[leaps])[:, 1]) < SCROLLED * height[leaps].mean():
-        best.likeness[leaps] = -1
+        best.similarity[leaps] = -1
     with_scene = distances(carried, best.quads) < tolerance
-    np.copyto(tracks.with_scene, with_scene, where=tracks.visible & (best.likeness > WHOLE))
+    np.copyto(tracks.with_scene, with_scene, where=tracks.visible & (best.similarity > WHOLE))
     return best, unseen

@@ -5,7 +5,7 @@ import numpy as np
 from tracking.appearance import MAX_CELLS, Matches, cell_counts
 from tracking.tracks import VISIBLE, WHOLE, Tracks
 
-# The drop in one letter's likeness that means another letter. From 5 to 6 is about the least; it can be told
+# The drop in one letter's similarity that means another letter. From 5 to 6 is about the least; it can be told
 # only in a word that has been steady, so the limit rises with the word's jitter.
 LEAST_CHANGE, JITTERS, SURE_CHANGE = 0.035, 4, 0.12
 JITTER_HALF_LIFE = 0.15  # seconds
@@ -27,7 +27,7 @@ def letter_changed(tracks: Tracks, unmoved: Matches) -> np.ndarray:
     changed = (drops.max(axis=1) > _limits(tracks)) & tracks.visible & tracks.still
     if changed.any():
         steady = (drops < drops.max(axis=1, keepdims=True).clip(max=SURE_CHANGE) / 8).sum(axis=1) - MAX_CELLS + counts
-        changed &= ~tracks.restless & (tracks.likeness >= WHOLE) & ((counts < 3) | (steady >= 0.4 * counts))
+        changed &= ~tracks.restless & (tracks.similarity >= WHOLE) & ((counts < 3) | (steady >= 0.4 * counts))
     return changed
 
 
@@ -44,7 +44,7 @@ def note_rewrites(tracks: Tracks, rewritten: np.ndarray, unmoved: Matches, time:
         again &= np.abs(time - tracks.changed_at) < RESTLESS_SECONDS
         again &= cell_counts(tracks.templates) > 2  # a counter has steady digits too
         tracks.rewritten[again], tracks.restless[again], tracks.changed_at[again] = False, True, time
-        tracks.visible[again], tracks.likeness[again] = unmoved.likeness[again] > VISIBLE, unmoved.likeness[again]
+        tracks.visible[again], tracks.similarity[again] = unmoved.similarity[again] > VISIBLE, unmoved.similarity[again]
     if rewritten.any():
         tracks.rewritten[rewritten], tracks.changed_at[rewritten] = True, time
         tracks.rewritten_cells[rewritten] = unmoved.cells[rewritten]
@@ -54,5 +54,5 @@ def note_looks(tracks: Tracks, seen: np.ndarray, matches: Matches, time: float) 
     change = np.abs(matches.cells - tracks.cells).max(axis=1) * seen
     tracks.changed_at[tracks.restless & (change > SURE_CHANGE / 2)] = time
     np.maximum(tracks.jitter, change.clip(max=SURE_CHANGE), out=tracks.jitter)
-    np.copyto(tracks.likeness, matches.likeness, where=seen)
+    np.copyto(tracks.similarity, matches.similarity, where=seen)
     np.copyto(tracks.cells, matches.cells, where=seen[:, None])

@@ -17,7 +17,7 @@ MAX_COLUMNS = 192
 CELL = 6  # columns: about one letter
 MAX_REACH = 15  # samples that a search goes each way
 FINE = 128
-RESHAPE = 0.9  # the likeness from which a box may change shape; what covers part of a word would warp it
+RESHAPE = 0.9  # the similarity from which a box may change shape; what covers part of a word would warp it
 
 TEMPLATE = np.dtype(
     [
@@ -237,7 +237,7 @@ def align(
 
     `effort` is how far to search first, and then how many steps to take.
     """
-    (reach, steps), (quads, likeness, cells) = effort, found
+    (reach, steps), (quads, similarity, cells) = effort, found
     for row in range(len(owners)):
         template = templates[owners[row]]
         if not wanted[row] or template["plane"] != code:
@@ -247,6 +247,6 @@ def align(
         for step in range(steps + 1):
             _sample(plane, quads[row], template["columns"] - 2, np.int64(0), scratch)
             fit = _correlate(template, scratch, cells[row])
-            likeness[row] = fit[0]
+            similarity[row] = fit[0]
             if step == steps or fit[0] < 0.1 or not _step(template, scratch, fit, quads[row]):
                 break

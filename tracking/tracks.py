@@ -14,7 +14,7 @@ from tracking.templates import TEMPLATE
 
 DETECTED, TRACKED, PREDICTED = range(3)  # origins
 
-# Likenesses: see `Matches`.
+# Similarities: see `Matches`.
 VISIBLE = 0.45  # a word in sight stays so down to this
 EVERY_LETTER = 0.55  # a lost one needs this much in each letter, since short words in one font are much alike
 WHOLE = 0.85  # below this, part of the word may be covered
@@ -51,7 +51,7 @@ class Tracks(Table):
     seen_at: np.ndarray
 
     templates: np.ndarray  # from the last detection
-    likeness: np.ndarray  # to that, when last seen
+    similarity: np.ndarray  # to that, when last seen
     settled: np.ndarray  # the same, when the box was last placed
     cells: np.ndarray  # the same, letter by letter, when last seen
 
@@ -84,7 +84,7 @@ class Tracks(Table):
             return
         self.templates[rows] = templates_of(picture, quads)
         own = compare(self.templates, picture, quads, np.ones(len(rows), bool), IN_PLACE, rows)
-        self.likeness[rows] = self.settled[rows] = own.likeness
+        self.similarity[rows] = self.settled[rows] = own.similarity
         self.quads[rows], self.cells[rows], self.origins[rows] = quads, own.cells, DETECTED
         self.visible[rows], self.rewritten[rows], self.cut_off[rows] = True, False, touch_edge(quads, picture)
         self.detected_at[rows] = self.seen_at[rows] = picture.time
@@ -106,7 +106,7 @@ class Tracks(Table):
 
     def covered(self, picture: Picture) -> np.ndarray:
         """The words of which a detector might see only part."""
-        return self.followable & ((self.likeness < WHOLE) | touch_edge(self.quads, picture))
+        return self.followable & ((self.similarity < WHOLE) | touch_edge(self.quads, picture))
 
 
 def touch_edge(quads: np.ndarray, picture: Picture) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""Sound and subtitles, carried from the source into the annotated video."""
+"""Remuxing: sound and subtitles, carried from the source into the written video."""
 
 from collections.abc import Iterable
 from contextlib import suppress
@@ -18,7 +18,7 @@ SUBTITLES = {  # what each container takes; other text subtitles become the firs
 }
 
 
-class Companions:
+class Remuxer:
     """Copies packets where it can. Sound that a browser would not play is encoded as AAC."""
 
     def __init__(self, output: OutputContainer, streams: Iterable[Stream]) -> None:

@@ -7,7 +7,7 @@ import av
 from av.video.reformatter import ColorRange
 
 from stream.render.drawing import draw_words
-from stream.render.remux import Companions
+from stream.render.remux import Remuxer
 from stream.results import FrameResult
 from stream.video.display import frame_of, planes_of
 from stream.video.source import Frame, Source
@@ -20,7 +20,7 @@ X264 = {"preset": "superfast", "crf": "20", "bf": "0"}
 ENCODER_THREADS = "SLICE", 4
 
 
-class VideoFile:
+class VideoWriter:
     def __init__(self, path: Path, source: Source, start: float) -> None:
         """The output begins at `start` seconds into the source."""
         kind = FORMATS[path.suffix.lower()]
@@ -36,7 +36,7 @@ class VideoFile:
         codec.pix_fmt, codec.time_base, codec.color_range = "yuv420p", source.time_base, ColorRange.MPEG
         codec.colorspace, codec.color_trc, codec.color_primaries = vars(self._colours).values()
         codec.thread_type, codec.thread_count = ENCODER_THREADS
-        self._companions = Companions(self._output, source.companions)
+        self._remuxer = Remuxer(self._output, source.remuxed_streams)
         self._durations: dict[int | None, int] = {}
         self._last_pts = -1
 
@@ -52,7 +52,7 @@ class VideoFile:
         picture.time_base = self._time_base
         self._durations[picture.pts] = round((frame.end - frame.time) / self._time_base)
         self._encode(picture)
-        self._companions.write(frame.packets, self._start)
+        self._remuxer.write(frame.packets, self._start)
 
     def _encode(self, picture: av.VideoFrame | None) -> None:
         for packet in self._stream.encode(picture):
@@ -61,7 +61,7 @@ class VideoFile:
 
     def finish(self) -> None:
         self._encode(None)
-        self._companions.finish()
+        self._remuxer.finish()
         self._output.close()
 
     def close(self) -> None:

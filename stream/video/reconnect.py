@@ -16,7 +16,7 @@ FIRST_WAIT, LONGEST_WAIT = 0.5, 8.0  # seconds between tries; it doubles each ti
 
 
 def _sound(source: Source) -> list[tuple[object, ...]]:
-    return [(stream.index, stream.cctx and stream.cctx.name) for stream in source.companions]
+    return [(stream.index, stream.cctx and stream.cctx.name) for stream in source.remuxed_streams]
 
 
 def _moved(packet: av.Packet, seconds: float) -> av.Packet:

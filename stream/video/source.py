@@ -78,7 +78,7 @@ class Source:
         video.cctx.thread_type = "SLICE" if self.is_live else "AUTO"  # whole frames add delay
         video.cctx.thread_count = threads
 
-        self.companions = [*container.streams.audio, *container.streams.subtitles] if with_sound else []
+        self.remuxed_streams = [*container.streams.audio, *container.streams.subtitles] if with_sound else []
         self.rate = plausible_rate(video.average_rate, video.guessed_rate)
         self.duration = container.duration / av.time_base if container.duration and container.duration > 0 else None
         base = self._own_base = exact(video.time_base)
@@ -112,7 +112,7 @@ class Source:
             self._reading.release()
 
     def _demux(self) -> Iterator[av.Packet | None]:
-        """Video packets, then None. Those of the companions are put aside."""
+        """Video packets, then None. Those of the remuxed streams are put aside."""
         try:
             for packet in self._container.demux():
                 if self._closed:
@@ -124,7 +124,7 @@ class Source:
                     if self._stamps is not None and not packet.is_discard:
                         self._stamps.append(packet.pts or 0)
                     yield packet
-                elif packet.stream in self.companions and packet.pts is not None:
+                elif packet.stream in self.remuxed_streams and packet.pts is not None:
                     shift = round(self._clock.origin / packet.time_base)
                     packet.pts, packet.dts = (
                         packet.pts - shift,
@@ -220,7 +220,7 @@ class Source:
             if self._passed_over and self._stamps:
                 index = sum(self._first_time - tick <= self._seconds(stamp) < time - tick for stamp in self._stamps)
             self._stamps, is_last = None, until >= stop
-            if is_last and self.companions and not self.is_live:
+            if is_last and self.remuxed_streams and not self.is_live:
                 self._read_sound_until(stop)
             packets = [
                 packet

@@ -49,6 +49,6 @@ def test_recovery_takes_one_step_to_a_like_neighbour():
 
 def test_logistic_regression_finds_the_weights_that_made_its_examples():
     rng = np.random.default_rng(0)
-    clues = rng.normal(size=(20000, 3))
-    truths = rng.random(len(clues)) < expit(clues @ [2, -1, 0.5])
-    assert fit_logistic(clues, truths, np.zeros(3)) == pytest.approx([2, -1, 0.5], abs=0.08)
+    features = rng.normal(size=(20000, 3))
+    truths = rng.random(len(features)) < expit(features @ [2, -1, 0.5])
+    assert fit_logistic(features, truths, np.zeros(3)) == pytest.approx([2, -1, 0.5], abs=0.08)

@@ -12,7 +12,7 @@ from clips import sign, sign_frames, words_of, write_video
 from stream import annotate_video, save_tracks, track_video, track_video_async
 from stream.exports.entries import frame_entry
 from stream.exports.truth import paired_frames
-from stream.render.writer import VideoFile
+from stream.render.writer import VideoWriter
 from stream.video.display import Display
 from stream.video.source import Source
 from textdet import Detector, TextdetError, Words
@@ -64,7 +64,7 @@ def test_with_one_thread_the_stages_take_turns(clip, tmp_path, monkeypatch):
         real = getattr(owner, name)
         monkeypatch.setattr(owner, name, watched)
 
-    for stage in (Display, "show"), (Detector, "detect"), (Hindsight, "push"), (VideoFile, "write"):
+    for stage in (Display, "show"), (Detector, "detect"), (Hindsight, "push"), (VideoWriter, "write"):
         watch(*stage)
     annotate_video(clip, tmp_path / "out.mp4", threads=1)
     assert max(most) == 1
@@ -97,7 +97,7 @@ def test_impossible_options_are_refused(clip, options):
 
 @pytest.mark.parametrize(
     "stage",
-    ["stream.video.display.Display.show", "textdet.detector.Detector.explain", Hindsight.push, VideoFile.write],
+    ["stream.video.display.Display.show", "textdet.detector.Detector.explain", Hindsight.push, VideoWriter.write],
 )
 def test_an_error_in_any_stage_stops_all_and_leaves_no_file(clip, tmp_path, monkeypatch, stage):
     def fail(*_, **__):

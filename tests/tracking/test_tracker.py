@@ -199,7 +199,7 @@ def test_time_may_not_run_backwards():
 
 
 @pytest.mark.parametrize("seed", range(10))
-def test_likeness_agrees_with_plain_arrays(seed):
+def test_similarity_agrees_with_plain_arrays(seed):
     first, second = (texture(80, 40, seed + k, grain=4).astype(float) for k in (0, 100))
     second = np.round((first + second) / 2)
     quad = quads_of_boxes(np.array([10.0, 10, 58, 22]))  # one sample a pixel
@@ -212,7 +212,7 @@ def test_likeness_agrees_with_plain_arrays(seed):
     edge = np.hypot(*known)
     weight = np.minimum(edge / (1.5 * edge.sum() / (14 * 50)), 1) * np.array([0.5, 1])[:, None, None]
     both, seen, known = ((weight * a * b).sum() for a, b in [(seen, known), (seen, seen), (known, known)])
-    assert match.likeness[0] == pytest.approx(both / np.sqrt((seen + 0.01 * known) * known), abs=1e-3)
+    assert match.similarity[0] == pytest.approx(both / np.sqrt((seen + 0.01 * known) * known), abs=1e-3)
 
 
 def test_the_layout_of_a_picture_in_memory_does_not_matter():

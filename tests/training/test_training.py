@@ -12,7 +12,7 @@ from PIL import Image
 from textdet import Detector, Planes, TextdetError
 from textdet.evaluation.labels import Labels
 from textdet.geometry import ious, quads_of_boxes
-from textdet.methods.default.line_net import read_lines
+from textdet.methods.default.line_net import split_into_words
 from textdet.methods.default.method import FILES
 from textdet.methods.lines import Lines
 from textdet.planes import Pyramid
@@ -62,7 +62,7 @@ def test_a_network_that_gave_its_targets_would_give_the_labels(monkeypatch):
         return np.concatenate([(targets[:, :2] - 0.5) * 8, targets[:, 2:4], (targets[:, 4:5] - 0.5) * 8], axis=1)
 
     rough = Lines(np.array([[90.0, 62]]), np.array([0.04]), np.array([24.0]), np.array([60.0]), np.ones(1))
-    words = read_lines(oracle, Pyramid(scene.planes), rough)
+    words = split_into_words(oracle, Pyramid(scene.planes), rough)
     assert len(words) == 3
     assert np.diag(ious(words.quads, quads)).min() > 0.85
 

@@ -23,6 +23,7 @@ class Labels:
     quads: np.ndarray  # (n, 4, 2), clockwise from the top left of the text
     ignored: np.ndarray  # (n,) bool: neither right nor wrong
     whole_lines: bool = False  # the quads are lines, so they say nothing of word gaps
+    texts: tuple[str, ...] = ()  # one for each quad, if they came from a file
 
 
 def read_labels(path: Path) -> Labels:
@@ -46,6 +47,7 @@ def read_labels(path: Path) -> Labels:
         np.array(quads, np.float32).reshape(-1, 4, 2),
         np.array([text == IGNORED for text in texts], bool),
         whole_lines=set(texts) - {IGNORED} == {WHOLE_LINE},
+        texts=tuple(texts),
     )
 
 

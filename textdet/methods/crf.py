@@ -22,7 +22,7 @@ class CrfWeights:
     bias: float
     bond: float  # the cost of parting two neighbours is exp(bond - slopes . differences)
     slopes: list[float]
-    context: list[float]  # the logit of a rejected region is context . `context_clues`
+    context: list[float]  # the logit of a rejected region is context . `context_features`
 
 
 def minimum_cut(unary: np.ndarray, ends: np.ndarray, pairwise: np.ndarray) -> np.ndarray:
@@ -43,7 +43,7 @@ def label_by_min_cut(graph: Graph, guesses: Guesses, weights: CrfWeights, bonus:
     return minimum_cut(unary, graph.ends, np.exp(weights.bond - graph.differences() @ weights.slopes))
 
 
-def context_clues(is_text: np.ndarray, graph: Graph, guesses: Guesses) -> tuple[np.ndarray, np.ndarray]:
+def context_features(is_text: np.ndarray, graph: Graph, guesses: Guesses) -> tuple[np.ndarray, np.ndarray]:
     """Each rejected region beside an accepted one, and (m, 10): their differences, their logits and a constant."""
     border = graph[is_text[graph.ends].sum(axis=1) == 1]
     rejected, accepted = np.where(is_text[border.ends[:, :1]], border.ends[:, ::-1], border.ends).T
@@ -53,7 +53,7 @@ def context_clues(is_text: np.ndarray, graph: Graph, guesses: Guesses) -> tuple[
 
 def recover_missing(is_text: np.ndarray, graph: Graph, guesses: Guesses, weights: CrfWeights) -> np.ndarray:
     """Also accept each region that is likely enough to be text, given that a neighbour is."""
-    rejected, clues = context_clues(is_text, graph, guesses)
+    rejected, features = context_features(is_text, graph, guesses)
     recovered = is_text.copy()
-    recovered[rejected[clues @ weights.context > RECOVERY_LOGIT]] = True
+    recovered[rejected[features @ weights.context > RECOVERY_LOGIT]] = True
     return recovered

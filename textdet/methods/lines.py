@@ -132,7 +132,7 @@ def merge_overlapping(lines: Lines) -> Lines:
 
 
 def renumber_lines(words: Words) -> Words:
-    """Give one number to the words of a line that was read twice, if some were kept from each reading."""
+    """Give one number to the words of a line that was split twice, if some were kept from each time."""
     if len(words) < 2:
         return words
     line = np.unique(words.lines, return_inverse=True)[1]

@@ -1,4 +1,4 @@
-"""One word for each place."""
+"""Non-maximum suppression (NMS): one word for each place."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""Stable regions of Y, U and V, dark and light: the candidates for letters."""
+"""MSER: the maximally stable extremal regions of Y, U and V, dark and light, which are the candidates for letters."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

@@ -27,5 +27,5 @@ def calibrate(method: Method, photos: Sequence[tuple[Path, Labels]]) -> list[flo
             counts, matched = judge_by_iou(labels, words.quads)
             logits.append(logit(words.scores[counts].clip(max=1 - 1e-6)))
             right.append(matched[counts])
-    clues = np.concatenate(logits)
-    return fit_logistic(np.column_stack([clues, np.ones(len(clues))]), np.concatenate(right), np.array([1.0, 0]))
+    features = np.concatenate(logits)
+    return fit_logistic(np.column_stack([features, np.ones(len(features))]), np.concatenate(right), np.array([1.0, 0]))

@@ -22,7 +22,7 @@ from textdet.runtime.models import save_manifest
 from textdet.training.corpus import Scene
 from textdet.training.files import save_arrays
 from textdet.training.loop import Examples
-from textdet.training.paper_labels import level_only, mark_blocks
+from textdet.training.paper_labels import label_blocks, level_only
 from textdet.training.region_samples import UNKNOWN, drawn, true_words
 from textdet.training.trees import ada_boost, check_classes
 from textdet.training.work import Scenes, Work
@@ -35,10 +35,10 @@ def _pair_examples(scene: Scene, rng: np.random.Generator, is_synthetic: bool) -
     """Adjacent: in one word, with at most one character between. Not: on different lines, or text with non-text."""
     pyramid = Pyramid(scene.planes)
     regions, trees = extract_regions(pyramid, planes=CHANNELS, grain=0)
-    marks, words = true_words(level_only(scene), regions, cut_patches(pyramid, trees, regions))
+    labels, words = true_words(level_only(scene), regions, cut_patches(pyramid, trees, regions))
     pairs = neighbours(regions)
-    pairs = pairs[(marks[pairs] != UNKNOWN).all(axis=1) & (marks[pairs] == 1).any(axis=1)]
-    (a, b), both = pairs.T, (marks[pairs] == 1).all(axis=1)
+    pairs = pairs[(labels[pairs] != UNKNOWN).all(axis=1) & (labels[pairs] == 1).any(axis=1)]
+    (a, b), both = pairs.T, (labels[pairs] == 1).all(axis=1)
     heights = geometry.heights(scene.labels.quads[words[a]])
     across, down = np.abs(regions.centres[a] - regions.centres[b]).T
     gap = across - (regions.sizes[a, 0] + regions.sizes[b, 0]) / 2
@@ -50,25 +50,25 @@ def _pair_examples(scene: Scene, rng: np.random.Generator, is_synthetic: bool) -
 
 def _square_examples(adjacency: Forest, scene: Scene, rng: np.random.Generator, is_synthetic: bool) -> Examples:
     found = find_clusters(Pyramid(scene.planes), adjacency, Method.min_adjacency)
-    marks = mark_blocks(scene, found.quads)[found.blocks]
-    rows = drawn(rng, marks, is_synthetic)
-    return found.squares[rows], marks[rows]
+    labels = label_blocks(scene, found.quads)[found.blocks]
+    rows = drawn(rng, labels, is_synthetic)
+    return found.squares[rows], labels[rows]
 
 
-def _fit_perceptron(features: np.ndarray, marks: np.ndarray, seed: int) -> Perceptron:
-    check_classes(marks)
+def _fit_perceptron(features: np.ndarray, labels: np.ndarray, seed: int) -> Perceptron:
+    check_classes(labels)
     mean, spread = features.mean(axis=0), features.std(axis=0) + 1e-3
     model = MLPClassifier((20,), "tanh", learning_rate_init=3e-3, max_iter=100, tol=2e-5, random_state=seed)
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        model.fit((features - mean) / spread, marks)
+        model.fit((features - mean) / spread, labels)
     hidden = model.coefs_[0] / spread[:, None]
     return Perceptron(hidden, model.intercepts_[0] - mean @ hidden, model.coefs_[1][:, 0], model.intercepts_[1])
 
 
 def train(work: Work, scenes: Scenes, dev: Sequence[tuple[Path, Labels]]) -> None:
-    features, marks = work.shuffled(work.shards("pairs", _pair_examples, scenes), 0)
+    features, labels = work.shuffled(work.shards("pairs", _pair_examples, scenes), 0)
     work.report("AdaBoost", 0, 1)
-    adjacency = ada_boost(features[:MAX_PAIRS], marks[:MAX_PAIRS], work.recipe.seed)
+    adjacency = ada_boost(features[:MAX_PAIRS], labels[:MAX_PAIRS], work.recipe.seed)
     squares = work.shuffled(work.shards("squares", partial(_square_examples, adjacency), scenes), 0)
     work.report("perceptron", 0, 1)
     perceptron = _fit_perceptron(*squares, work.recipe.seed)

@@ -94,7 +94,7 @@ def make_scene(order: Order, path: Path) -> None:
         image = cv2.resize(image, size, interpolation=cv2.INTER_CUBIC if size[1] > len(image) else cv2.INTER_AREA)
         if order.altered:
             image, labels = _alter(rng, image, labels)
-    save_arrays(path, **vars(Planes.from_rgb(image)), **vars(labels), partial=order.partial)
+    save_arrays(path, **vars(Planes.from_rgb(image)), **vars(replace(labels, texts=())), partial=order.partial)
 
 
 def load_scene(path: Path) -> Scene:

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from textdet.methods.crf import CrfWeights, context_clues, label_by_min_cut
+from textdet.methods.crf import CrfWeights, context_features, label_by_min_cut
 from textdet.methods.default.candidates import find_candidates
 from textdet.methods.graph import Graph
 from textdet.methods.guesses import Guesses
@@ -21,10 +21,14 @@ from textdet.training.region_samples import UNKNOWN, true_guesses
 
 
 def fit_field(
-    costs: Callable[[Tensor], tuple[Tensor, Tensor]], start: list[float], free: int, ends: np.ndarray, marks: np.ndarray
+    costs: Callable[[Tensor], tuple[Tensor, Tensor]],
+    start: list[float],
+    free: int,
+    ends: np.ndarray,
+    labels: np.ndarray,
 ) -> list[float]:
-    """The values whose unary and pairwise `costs` best give the marks. All but the first `free` stay positive."""
-    is_text, (a, b) = torch.from_numpy(marks), torch.from_numpy(ends).T
+    """The values whose unary and pairwise `costs` best give the labels. All but the first `free` stay positive."""
+    is_text, (a, b) = torch.from_numpy(labels), torch.from_numpy(ends).T
     known, values = is_text != UNKNOWN, torch.tensor(start, requires_grad=True)
     optimiser = torch.optim.Adam([values], lr=0.08)
     for _ in range(150):
@@ -61,6 +65,6 @@ def fit_crf(scenes: Iterable[Path], net: Network) -> CrfWeights:
     all_guesses, graphs, truths = zip(*parts, strict=True)
     guesses, graph, truth = Guesses.concatenate(all_guesses), Graph.concatenate(graphs), np.concatenate(truths)
     weights = _fit_weights(guesses, graph, truth)
-    rejected, clues = context_clues(label_by_min_cut(graph, guesses, weights), graph, guesses)
+    rejected, features = context_features(label_by_min_cut(graph, guesses, weights), graph, guesses)
     known = truth[rejected] != UNKNOWN
-    return replace(weights, context=fit_logistic(clues[known], truth[rejected][known], np.zeros(clues.shape[1])))
+    return replace(weights, context=fit_logistic(features[known], truth[rejected][known], np.zeros(features.shape[1])))

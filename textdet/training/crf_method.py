@@ -31,7 +31,7 @@ from textdet.training.crf_fit import fit_field
 from textdet.training.files import load_arrays, save_arrays
 from textdet.training.loop import Examples
 from textdet.training.nets import MaskNet
-from textdet.training.paper_labels import level_only, mark_blocks
+from textdet.training.paper_labels import label_blocks, level_only
 from textdet.training.region_samples import UNKNOWN, drawn, true_words
 from textdet.training.trees import random_forest
 from textdet.training.work import Scenes, Work
@@ -42,44 +42,46 @@ LENIENT_PRIOR = 1.5  # the CNN knows its own scenes too well, and would leave th
 MIN_LETTER = 0.45  # of its word's height
 
 
-def _marked(scene: Scene) -> tuple[Shapes, np.ndarray]:
+def _labelled(scene: Scene) -> tuple[Shapes, np.ndarray]:
     """A mask alone cannot show that it lies in a word. So only whole letters are text, and their holes are not."""
     pyramid, scene = Pyramid(scene.planes), level_only(scene)
     shapes, trees = find_shapes(pyramid)
-    marks, words = true_words(scene, shapes, cut_patches(pyramid, trees, shapes))
-    rows = np.flatnonzero(marks == 1)
+    labels, words = true_words(scene, shapes, cut_patches(pyramid, trees, shapes))
+    rows = np.flatnonzero(labels == 1)
     share = shapes.sizes[rows, 1] / geometry.heights(scene.labels.quads[words[rows]])
     light = 2 * shapes.layers[rows] - 1
     is_ink = light * np.bincount(words[rows], light * share**2)[words[rows]] > 0  # as most of its word's regions are
-    marks[rows] = np.where(is_ink, np.where(share > MIN_LETTER, 1, UNKNOWN), 0)
-    return shapes, marks
+    labels[rows] = np.where(is_ink, np.where(share > MIN_LETTER, 1, UNKNOWN), 0)
+    return shapes, labels
 
 
 def _mask_examples(scene: Scene, rng: np.random.Generator, is_synthetic: bool) -> Examples:
-    shapes, marks = _marked(scene)
-    rows = drawn(rng, marks, is_synthetic)
-    return shapes.masks[rows], marks[rows, None]
+    shapes, labels = _labelled(scene)
+    rows = drawn(rng, labels, is_synthetic)
+    return shapes.masks[rows], labels[rows, None]
 
 
 def _fit_bonds(net: Network, scenes: Scenes) -> list[float]:
     parts, count = [], 0
     for file, _ in scenes:
-        shapes, marks = _marked(load_scene(file))
-        edges, likeness = edges_of(shapes, neighbours(shapes))
-        parts.append((2 * text_chances(net, shapes) - 1, likeness, edges + count, marks))
+        shapes, labels = _labelled(load_scene(file))
+        edges, similarity = edges_of(shapes, neighbours(shapes))
+        parts.append((2 * text_chances(net, shapes) - 1, similarity, edges + count, labels))
         count += len(shapes)
-    unary, likeness, edges, marks = map(np.concatenate, zip(*parts, strict=True))
-    lean, alike = torch.from_numpy(unary).float(), torch.from_numpy(likeness).float()
+    unary, similarity, edges, labels = map(np.concatenate, zip(*parts, strict=True))
+    lean, alike = torch.from_numpy(unary).float(), torch.from_numpy(similarity).float()
     # A minimum cut does not care for the scale of its costs, so that is fitted and then divided out.
-    scale, *bonds = fit_field(lambda values: (values[0] * lean, alike @ values[1:]), [4.0] + [0.2] * 4, 0, edges, marks)
+    scale, *bonds = fit_field(
+        lambda values: (values[0] * lean, alike @ values[1:]), [4.0] + [0.2] * 4, 0, edges, labels
+    )
     return [round(bond / max(scale, 1), 4) for bond in bonds]
 
 
 def _save_word_samples(method: Method, scene_file: Path, path: Path) -> None:
     scene = load_scene(scene_file)
     stages, samples = method.propose(Pyramid(scene.planes))
-    marks = mark_blocks(scene, stages.words.quads, strict=True)
-    rows = {name: np.column_stack([features, marks[words]]) for name, (words, features) in samples.items()}
+    labels = label_blocks(scene, stages.words.quads, strict=True)
+    rows = {name: np.column_stack([features, labels[words]]) for name, (words, features) in samples.items()}
     save_arrays(path, **{name: table[table[:, -1] != UNKNOWN].astype(np.float16) for name, table in rows.items()})
 
 

@@ -110,19 +110,19 @@ class LineNet(nn.Module):
 
 
 class WordNet(nn.Module):
-    """(n, CLUES) to (n, 1), the logit of a word's score: see `textdet.methods.default.word_net`."""
+    """(n, FEATURES) to (n, 1), the logit of a word's score: see `textdet.methods.default.word_net`."""
 
-    example = torch.zeros(2, word_net.CLUES)
+    example = torch.zeros(2, word_net.FEATURES)
     batch = 256
 
     def __init__(self) -> None:
         super().__init__()
         self.layers = nn.Sequential(
-            nn.Linear(word_net.CLUES, 24), nn.ReLU(), nn.Linear(24, 16), nn.ReLU(), nn.Linear(16, 1)
+            nn.Linear(word_net.FEATURES, 24), nn.ReLU(), nn.Linear(24, 16), nn.ReLU(), nn.Linear(16, 1)
         )
 
-    def forward(self, clues: Tensor) -> Tensor:
-        return self.layers(clues)
+    def forward(self, features: Tensor) -> Tensor:
+        return self.layers(features)
 
     loss = staticmethod(functional.binary_cross_entropy_with_logits)
 

@@ -16,7 +16,7 @@ def level_only(scene: Scene) -> Scene:
     return replace(scene, labels=replace(scene.labels, ignored=scene.labels.ignored | steep))
 
 
-def mark_blocks(scene: Scene, quads: np.ndarray, *, strict: bool = False) -> np.ndarray:
+def label_blocks(scene: Scene, quads: np.ndarray, *, strict: bool = False) -> np.ndarray:
     """For each quad: 1 if it lies on words of about its height, 0 if it lies off text, or else `UNKNOWN`.
 
     If `strict`, a quad that spans several rows, or only a scrap of a word, is 0 too.

@@ -34,22 +34,22 @@ def _letters(regions: Regions, patches: np.ndarray, labels: Labels, words: np.nd
 def true_words(scene: Scene, regions: Regions, patches: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For each region: 1 for a letter, 0 for not text, or `UNKNOWN`; and for a letter, the index of its word."""
     labels = scene.labels
-    marks = np.full(len(regions), UNKNOWN if scene.partial else 0, np.float32)
+    region_labels = np.full(len(regions), UNKNOWN if scene.partial else 0, np.float32)
     if not len(labels.quads):
-        return marks, np.zeros(len(regions), int)
+        return region_labels, np.zeros(len(regions), int)
     inside = geometry.intersections(geometry.quads_of_boxes(regions.boxes), labels.quads)
     inside /= regions.sizes.prod(axis=1, keepdims=True)
     rows, words = np.flatnonzero(inside.sum(axis=1) > 0.45), inside.argmax(axis=1)
     if len(rows):
-        marks[rows] = np.where(_letters(regions[rows], patches[rows], labels, words[rows]), 1, UNKNOWN)
-    return marks, words
+        region_labels[rows] = np.where(_letters(regions[rows], patches[rows], labels, words[rows]), 1, UNKNOWN)
+    return region_labels, words
 
 
 def true_guesses(scene: Scene, regions: Regions, patches: np.ndarray) -> Guesses:
-    """What the labels say of each region, with the marks of `true_words` in place of logits."""
-    marks, words = true_words(scene, regions, patches)
-    truth = Guesses(marks, regions.centres, regions.sizes[:, 1].copy(), np.zeros(len(regions), np.float32))
-    rows = np.flatnonzero(marks == 1)
+    """What the labels say of each region, with the region_labels of `true_words` in place of logits."""
+    region_labels, words = true_words(scene, regions, patches)
+    truth = Guesses(region_labels, regions.centres, regions.sizes[:, 1].copy(), np.zeros(len(regions), np.float32))
+    rows = np.flatnonzero(region_labels == 1)
     quads = scene.labels.quads[words[rows]]
     down = geometry.axes(geometry.angles(quads))[1]
     truth.centres[rows] += down * ((quads.mean(axis=1) - truth.centres[rows]) * down).sum(axis=1, keepdims=True)
@@ -57,10 +57,12 @@ def true_guesses(scene: Scene, regions: Regions, patches: np.ndarray) -> Guesses
     return truth
 
 
-def drawn(rng: np.random.Generator, marks: np.ndarray, is_synthetic: bool) -> np.ndarray:
+def drawn(rng: np.random.Generator, region_labels: np.ndarray, is_synthetic: bool) -> np.ndarray:
     """The indices of some of a scene's examples of each label."""
     limits = SYNTHETIC_LIMITS if is_synthetic else PHOTO_LIMITS
-    return np.concatenate([rng.permutation(np.flatnonzero(marks == mark))[:limit] for mark, limit in limits.items()])
+    return np.concatenate(
+        [rng.permutation(np.flatnonzero(region_labels == label))[:limit] for label, limit in limits.items()]
+    )
 
 
 def region_examples(scene: Scene, rng: np.random.Generator, is_synthetic: bool) -> tuple[np.ndarray, np.ndarray]:

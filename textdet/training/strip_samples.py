@@ -10,7 +10,7 @@ import numpy as np
 from textdet import geometry
 from textdet.methods.crf import CrfWeights
 from textdet.methods.default.candidates import find_candidates, label_regions, propose_lines
-from textdet.methods.default.line_net import BOTTOM, COLUMN, GAP, INVERTED, OUTPUTS, TEXT, TOP, read_lines
+from textdet.methods.default.line_net import BOTTOM, COLUMN, GAP, INVERTED, OUTPUTS, TEXT, TOP, split_into_words
 from textdet.methods.lines import Lines, lines_of
 from textdet.methods.strips import STRIP_HEIGHT, TEXT_HEIGHT, cut_strip, strip_matrices
 from textdet.planes import Pyramid
@@ -18,7 +18,7 @@ from textdet.runtime.network import Network
 from textdet.training.corpus import Scene, load_scene
 from textdet.training.files import load_arrays, save_arrays
 from textdet.training.region_samples import UNKNOWN
-from textdet.training.word_samples import mark_words
+from textdet.training.word_samples import label_words
 
 WIDTHS = (96, 128, 192, 128)  # rounds take these in turn
 SCENES_PER_ROUND = 400
@@ -38,8 +38,8 @@ def save_proposals(net: Network, weights: CrfWeights, scene_file: Path, path: Pa
 def save_mistakes(proposals: Path, net: Network, scene_file: Path, path: Path) -> None:
     """Save the words that a half-trained line network finds and that match no label: it trains on them next."""
     scene = load_scene(scene_file)
-    words = read_lines(net, Pyramid(scene.planes), Lines(**load_arrays(proposals / scene_file.name)))
-    words = words[np.isin(mark_words(scene, words.quads), [1, UNKNOWN], invert=True)]
+    words = split_into_words(net, Pyramid(scene.planes), Lines(**load_arrays(proposals / scene_file.name)))
+    words = words[np.isin(label_words(scene, words.quads), [1, UNKNOWN], invert=True)]
     save_arrays(path, **vars(lines_of(words.quads, words.scores)))
 
 

@@ -26,27 +26,28 @@ def forest_of(trees: Sequence[Any], votes: Sequence[np.ndarray]) -> Forest:
     )
 
 
-def check_classes(marks: np.ndarray) -> None:
-    if len(np.unique(marks)) < 2:
+def check_classes(labels: np.ndarray) -> None:
+    if len(np.unique(labels)) < 2:
         raise TextdetError("there is too little to learn from: give more labelled images, or more --scenes")
 
 
-def random_forest(samples: np.ndarray, marks: np.ndarray, seed: int, threads: int) -> Forest:
-    """It gives the chance of a 1, as if both marks were equally common."""
-    check_classes(marks)
-    most = min(len(marks), MAX_SAMPLES)
+def random_forest(samples: np.ndarray, labels: np.ndarray, seed: int, threads: int) -> Forest:
+    """It gives the chance of a 1, as if both labels were equally common."""
+    check_classes(labels)
+    most = min(len(labels), MAX_SAMPLES)
     model = RandomForestClassifier(40, min_samples_leaf=max(most // 2500, 2), max_samples=most, random_state=seed)
     trees = [
-        part.tree_ for part in model.set_params(n_jobs=threads, class_weight="balanced").fit(samples, marks).estimators_
+        part.tree_
+        for part in model.set_params(n_jobs=threads, class_weight="balanced").fit(samples, labels).estimators_
     ]
     return forest_of(trees, [tree.value[:, 0, 1] / len(trees) for tree in trees])
 
 
-def ada_boost(samples: np.ndarray, marks: np.ndarray, seed: int) -> Forest:
+def ada_boost(samples: np.ndarray, labels: np.ndarray, seed: int) -> Forest:
     """It gives the weighted vote for a 1, from -1 to 1."""
-    check_classes(marks)
+    check_classes(labels)
     weak = DecisionTreeClassifier(max_depth=4, max_features=0.4)
-    model = AdaBoostClassifier(weak, n_estimators=150, learning_rate=0.5, random_state=seed).fit(samples, marks)
+    model = AdaBoostClassifier(weak, n_estimators=150, learning_rate=0.5, random_state=seed).fit(samples, labels)
     trees, weights = (
         [part.tree_ for part in model.estimators_],
         model.estimator_weights_ / model.estimator_weights_.sum(),

@@ -32,16 +32,16 @@ TURN_UPRIGHT, TURN_LEVEL = -1.0, 2.0  # the logit from which a line is turned ro
 
 
 @dataclass(frozen=True, eq=False)
-class ReadWords(Words):
+class WordProposals(Words):
     """Words scored by the line network alone, with what else it saw that bears on whether they are right."""
 
-    clues: np.ndarray  # (n, 9): see `_look`
+    features: np.ndarray  # (n, 9): see `_look`
 
 
 @dataclass(frozen=True)
-class _Reading:
+class _Look:
     words: Lines
-    clues: np.ndarray
+    features: np.ndarray
     line: np.ndarray  # (n,) for each word: runs of text are numbered from 0
     inverted: np.ndarray  # (n,) logits
     cut_short: np.ndarray  # (n, 2) whether the word touches the start and the end of its strip
@@ -59,7 +59,7 @@ def _columns(net: Network, pyramid: Pyramid, matrices: np.ndarray, widths: np.nd
     return columns, starts
 
 
-def _look(net: Network, pyramid: Pyramid, lines: Lines, text_level: float) -> _Reading:
+def _look(net: Network, pyramid: Pyramid, lines: Lines, text_level: float) -> _Look:
     steps = lines.heights / TEXT_HEIGHT
     widths = np.ceil((lines.lengths / steps + 2 * MARGIN * TEXT_HEIGHT) / WIDTH_STEP).astype(int) * WIDTH_STEP
     widths = np.minimum(widths, MAX_WIDTH)
@@ -90,7 +90,7 @@ def _look(net: Network, pyramid: Pyramid, lines: Lines, text_level: float) -> _R
         (ends[:, 1] - ends[:, 0]) * COLUMN * np.hypot(1, slope) * steps[strip],
         mean(text),
     )
-    clues = [
+    features = [
         mean(columns[TEXT].clip(max=8)) / 4,
         np.sqrt(1 - mean(text).clip(max=1)),
         mean(columns[GAP].clip(min=-8)) / 4,
@@ -104,39 +104,39 @@ def _look(net: Network, pyramid: Pyramid, lines: Lines, text_level: float) -> _R
     kept = words.lengths > MIN_LENGTH * lines.heights[strip]
     line = np.unique(np.cumsum(text <= text_level)[first[kept]], return_inverse=True)[1]
     cut_short = np.stack([first - starts[strip] < 3, starts[strip + 1] - last < 4], axis=1)
-    return _Reading(words[kept], np.stack(clues, axis=1)[kept], line, mean(columns[INVERTED])[kept], cut_short[kept])
+    return _Look(words[kept], np.stack(features, axis=1)[kept], line, mean(columns[INVERTED])[kept], cut_short[kept])
 
 
-def _next_lines(reading: _Reading) -> Lines:
+def _next_lines(seen: _Look) -> Lines:
     """The lines as the network saw them, lengthened where they ran off their strips."""
-    words = reading.words
-    before, after = reading.cut_short.T * EXTENSION * words.heights
+    words = seen.words
+    before, after = seen.cut_short.T * EXTENSION * words.heights
     shift = axes(words.angles)[0] * (after - before)[:, None] / 2
-    return join(replace(words, centres=words.centres + shift, lengths=words.lengths + before + after), reading.line)
+    return join(replace(words, centres=words.centres + shift, lengths=words.lengths + before + after), seen.line)
 
 
-def _right_way_up(lines: Lines, reading: _Reading) -> Lines:
-    lengths = reading.words.lengths
-    inverted = np.bincount(reading.line, reading.inverted * lengths) / np.bincount(reading.line, lengths)
+def _right_way_up(lines: Lines, seen: _Look) -> Lines:
+    lengths = seen.words.lengths
+    inverted = np.bincount(seen.line, seen.inverted * lengths) / np.bincount(seen.line, lengths)
     needed = TURN_UPRIGHT + (TURN_LEVEL - TURN_UPRIGHT) * np.cos(lines.angles)
     return replace(lines, angles=lines.angles + np.pi * (inverted > needed))
 
 
-def read_lines(net: Network, pyramid: Pyramid, lines: Lines) -> ReadWords:
+def split_into_words(net: Network, pyramid: Pyramid, lines: Lines) -> WordProposals:
     """The first look corrects each line and the second gives its words. Text that runs on gets further ones."""
-    found, numbered = [ReadWords(**vars(Words.empty()), clues=np.empty((0, 9)))], 0
+    found, numbered = [WordProposals(**vars(Words.empty()), features=np.empty((0, 9)))], 0
     for look in range(LOOKS):
         if not len(lines):
             break
-        reading = _look(net, pyramid, merge_overlapping(lines), FINAL_TEXT if look else FIRST_TEXT)
-        if not len(reading.words):
+        seen = _look(net, pyramid, merge_overlapping(lines), FINAL_TEXT if look else FIRST_TEXT)
+        if not len(seen.words):
             break
-        lines = _next_lines(reading) if look else _right_way_up(_next_lines(reading), reading)
-        again = (np.bincount(reading.line, reading.cut_short.any(axis=1)) > 0) | (look == 0)
+        lines = _next_lines(seen) if look else _right_way_up(_next_lines(seen), seen)
+        again = (np.bincount(seen.line, seen.cut_short.any(axis=1)) > 0) | (look == 0)
         again &= look < LOOKS - 1
-        words, pad = reading.words, PAD + PAD_SHARE * reading.words.heights
-        words = Lines(words.centres, lines.angles[reading.line], words.heights + pad, words.lengths + pad, words.scores)
-        found.append(ReadWords(words.quads, words.scores, reading.line + numbered, reading.clues)[~again[reading.line]])
+        words, pad = seen.words, PAD + PAD_SHARE * seen.words.heights
+        words = Lines(words.centres, lines.angles[seen.line], words.heights + pad, words.lengths + pad, words.scores)
+        found.append(WordProposals(words.quads, words.scores, seen.line + numbered, seen.features)[~again[seen.line]])
         numbered += len(lines)
         lines = lines[again]
-    return ReadWords.concatenate(found)
+    return WordProposals.concatenate(found)

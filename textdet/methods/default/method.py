@@ -8,7 +8,7 @@ from scipy.special import expit
 
 from textdet.methods.crf import CrfWeights
 from textdet.methods.default.candidates import find_candidates, label_regions, propose_lines
-from textdet.methods.default.line_net import read_lines
+from textdet.methods.default.line_net import split_into_words
 from textdet.methods.default.word_net import score_words
 from textdet.methods.stages import Stages
 from textdet.planes import Pyramid
@@ -33,7 +33,7 @@ class Method:
         found = find_candidates(pyramid, self.region_net)
         is_text = label_regions(found, self.crf)
         lines = propose_lines(found, is_text)
-        words = score_words(self.word_net, self.calibration, read_lines(self.line_net, pyramid, lines), found)
+        words = score_words(self.word_net, self.calibration, split_into_words(self.line_net, pyramid, lines), found)
         # The regions that the network ruled out come last, so that the graph's indices hold.
         boxes, chances = np.concatenate([found.regions.boxes, found.ruled_out]), expit(found.guesses.logits)
         chances, is_text = (np.pad(column, (0, len(found.ruled_out))) for column in (chances, is_text))

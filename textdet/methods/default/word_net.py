@@ -7,14 +7,14 @@ from scipy.special import expit
 from textdet import geometry
 from textdet.methods.crf import MIN_LOGIT
 from textdet.methods.default.candidates import Candidates
-from textdet.methods.default.line_net import ReadWords
+from textdet.methods.default.line_net import WordProposals
 from textdet.runtime.network import Network
 from textdet.words import Words
 
-CLUES = 19
+FEATURES = 19
 
 
-def _region_clues(words: Words, found: Candidates) -> list[np.ndarray]:
+def _region_features(words: Words, found: Candidates) -> list[np.ndarray]:
     """From the regions that put their line through each word: how sure they are, and how much of it they fill."""
     guesses, count = found.guesses, len(words)
     centres, lengths, heights = words.quads.mean(axis=1), geometry.lengths(words.quads), geometry.heights(words.quads)
@@ -40,20 +40,22 @@ def _region_clues(words: Words, found: Candidates) -> list[np.ndarray]:
     ]
 
 
-def word_clues(words: ReadWords, found: Candidates) -> np.ndarray:
-    """(n, CLUES) float32, each of about unit size. There must be at least one word."""
+def word_features(words: WordProposals, found: Candidates) -> np.ndarray:
+    """(n, FEATURES) float32, each of about unit size. There must be at least one word."""
     heights = geometry.heights(words.quads)
     aspect = geometry.lengths(words.quads) / heights
-    regions = _region_clues(words, found)
+    regions = _region_features(words, found)
     line = np.unique(words.lines, return_inverse=True)[1]
     line_length = np.bincount(line, aspect)[line]
-    of_line = [np.bincount(line, clue * aspect)[line] / line_length for clue in (words.clues[:, 0], *regions[:2])]
+    of_line = [
+        np.bincount(line, feature * aspect)[line] / line_length for feature in (words.features[:, 0], *regions[:2])
+    ]
     shape = [np.log(aspect), np.log(line_length), np.log(np.minimum(heights, 64) / 24)]
-    return np.column_stack([words.clues, *regions, *of_line, *shape]).astype(np.float32)
+    return np.column_stack([words.features, *regions, *of_line, *shape]).astype(np.float32)
 
 
-def score_words(net: Network, calibration: list[float], words: ReadWords, found: Candidates) -> Words:
+def score_words(net: Network, calibration: list[float], words: WordProposals, found: Candidates) -> Words:
     if not len(words):
         return Words.empty()
-    logits = net(word_clues(words, found), batch=4096)[:, 0].astype(float)
+    logits = net(word_features(words, found), batch=4096)[:, 0].astype(float)
     return Words(words.quads, expit(calibration[0] * logits + calibration[1]), words.lines)

@@ -49,8 +49,8 @@ def mesh_features(squares: np.ndarray) -> np.ndarray:
     counts = []
     for turned in squares, squares.transpose(0, 2, 1):
         change = np.diff(turned.astype(np.int8), axis=1, prepend=np.int8(0))
-        for marks in turned, change > 0, change < 0:
-            counts.append(np.count_nonzero(marks.reshape(len(squares), BANDS, BLOCK_HEIGHT**2 // BANDS), axis=2))
+        for pixels in turned, change > 0, change < 0:
+            counts.append(np.count_nonzero(pixels.reshape(len(squares), BANDS, BLOCK_HEIGHT**2 // BANDS), axis=2))
     return np.sqrt(np.hstack(counts), dtype=np.float32)
 
 

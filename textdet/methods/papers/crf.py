@@ -45,7 +45,7 @@ def _turn(a: np.ndarray, b: np.ndarray) -> np.ndarray:
 
 
 def edges_of(shapes: Shapes, pairs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The pairs that are neighbours (eq. 3), and (m, 4) their likeness in colour, shape, stroke and place (6-10)."""
+    """The pairs that are neighbours (eq. 3), and (m, 4) their similarity in colour, shape, stroke and place (6-10)."""
     (a, b), sizes = pairs.T, shapes.sizes
     distance, larger = np.linalg.norm(shapes.centres[a] - shapes.centres[b], axis=1), ratio(sizes[a], sizes[b])
     near = (
@@ -109,8 +109,8 @@ class Method:
         """The words before their last check, and what that check looks at."""
         shapes, trees = find_shapes(pyramid)
         chances, pairs = text_chances(self.net, shapes, self.prior), neighbours(shapes)
-        edges, likeness = edges_of(shapes, pairs)
-        is_text = minimum_cut(2 * chances - 1, edges, likeness @ self.bonds)
+        edges, similarity = edges_of(shapes, pairs)
+        is_text = minimum_cut(2 * chances - 1, edges, similarity @ self.bonds)
         is_text = recover_missing(shapes, pairs, is_text, chances > self.context_chance, pyramid.planes.size)
         letters = shapes[is_text]
         line = group_letters(letters)
