@@ -1,4 +1,4 @@
-"""The calls for whole videos. Each takes the fields of `Options` as keywords."""
+"""The calls for whole videos. Each takes the `VideoKeywords`."""
 
 import asyncio
 import threading
@@ -8,16 +8,17 @@ from dataclasses import replace
 from functools import partial
 from itertools import dropwhile
 from pathlib import Path
-from typing import Any
+from typing import Unpack
 
+from stream.exports.crop_folder import crop_saver
 from stream.exports.entries import frame_entry, head_entry
 from stream.exports.output import SUBTITLES, TrackOutput, format_of
 from stream.files import STANDARD_OUTPUT, check_outputs, check_suffix, named_errors, partial_name
-from stream.options import Options, PathName, core_count
+from stream.options import Options, PathName, VideoKeywords, core_count
 from stream.pipeline.concurrency import blocking
-from stream.pipeline.crops import crop_saver
 from stream.pipeline.offline import Pipeline
 from stream.pipeline.reading import reader_for
+from stream.render.drawing import paint_words
 from stream.render.writer import FORMATS, VideoWriter
 from stream.results import FrameResult, Interrupted, Summary
 from stream.video.addresses import STANDARD_INPUT, is_file, stem
@@ -50,17 +51,17 @@ async def _batches(video: PathName, options: Options) -> AsyncGenerator[list[Fra
                 yield batch
 
 
-async def track_video_async(video: PathName, **options: Any) -> AsyncGenerator[FrameResult, None]:
+async def track_video_async(video: PathName, **options: Unpack[VideoKeywords]) -> AsyncGenerator[FrameResult, None]:
     """The `async for` form of `track_video`."""
-    async with aclosing(_batches(video, Options(**options))) as batches:
+    async with aclosing(_batches(video, Options.from_keywords(options))) as batches:
         async for batch in batches:
             for result in batch:
                 yield result
 
 
-def track_video(video: PathName, **options: Any) -> Generator[FrameResult, None, None]:
+def track_video(video: PathName, **options: Unpack[VideoKeywords]) -> Generator[FrameResult, None, None]:
     """The words on every frame of a video, in order. Leaving the loop early stops the work."""
-    with closing(blocking(_batches(video, Options(**options)))) as batches:
+    with closing(blocking(_batches(video, Options.from_keywords(options)))) as batches:
         for batch in batches:
             yield from batch
 
@@ -72,10 +73,11 @@ def save_tracks(
     crops: PathName | None = None,
     force: bool = False,
     progress: Progress | None = None,
-    **options: Any,
+    **options: Unpack[VideoKeywords],
 ) -> Summary:
     """Write a video's tracks, in the format that the name asks for: by default `NAME.tracks.json`, here."""
-    return _save(video, None, Path(output or f"{stem(video)}.tracks.json"), crops, force, progress, Options(**options))
+    tracks = Path(output or f"{stem(video)}.tracks.json")
+    return _save(video, None, tracks, crops, force, progress, Options.from_keywords(options))
 
 
 def annotate_video(
@@ -86,7 +88,7 @@ def annotate_video(
     crops: PathName | None = None,
     force: bool = False,
     progress: Progress | None = None,
-    **options: Any,
+    **options: Unpack[VideoKeywords],
 ) -> Summary:
     """Write the video with its words boxed, and its tracks.
 
@@ -95,7 +97,7 @@ def annotate_video(
     output = Path(output or f"{stem(video)}.annotated.mp4")
     check_suffix(output, FORMATS)
     tracks = Path(tracks or output.with_name(output.stem.removesuffix(".annotated") + ".tracks.json"))
-    return _save(video, output, tracks, crops, force, progress, Options(**options))
+    return _save(video, output, tracks, crops, force, progress, Options.from_keywords(options))
 
 
 class OutputFiles:
@@ -116,7 +118,7 @@ class OutputFiles:
         self._stack.callback(self._track_file.close)
         if self._output:
             with named_errors(self._output):
-                self._writer = VideoWriter(self.scratches[self._output], source, start)
+                self._writer = VideoWriter(self.scratches[self._output], source, start, paint_words)
             self._stack.callback(self._writer.close)
 
     def write(self, frame: Frame, result: FrameResult) -> None:

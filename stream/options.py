@@ -1,14 +1,17 @@
-"""The settings that all video calls share."""
+"""The settings that the calls share: as the keywords that users write, and as the checked value that is passed on."""
 
+import math
 import os
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, Any, Protocol, Self, TypedDict
 
 from textdet.errors import TextdetError
 
 if TYPE_CHECKING:
     import numpy as np
 
+    from textdet.detector import Detector
     from textdet.words import Words
 
 PathName = str | os.PathLike[str]
@@ -28,23 +31,59 @@ def core_count() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+class LiveKeywords(TypedDict, total=False):
+    """What every call for video takes."""
+
+    detector: WordFinder | None  # one of your own; it is called from one thread at a time
+    method: str
+    read: bool
+    recogniser: Recogniser | None  # one of your own, which implies `read`
+    models: PathName | None  # a folder written by `textdet train`
+    region: tuple[int, int, int, int] | None  # left, top, right, bottom
+    min_score: float | None
+    min_height: float  # px
+    max_gap: float | None  # seconds between keyframes; by default a still picture needs only one
+    threads: int | None  # by default, one for each core
+
+
+class VideoKeywords(LiveKeywords, total=False):
+    """What the calls that go through every frame take."""
+
+    start: float  # seconds
+    end: float | None
+
+
 @dataclass(frozen=True, kw_only=True)
 class Options:
-    detector: WordFinder | None = None  # one of your own; it is called from one thread at a time
+    """The `VideoKeywords`, with their defaults."""
+
+    detector: WordFinder | None = None
     method: str = "default"
     read: bool = False
-    recogniser: Recogniser | None = None  # one of your own, which implies `read`
-    models: PathName | None = None  # a folder written by `textdet train`
-    region: tuple[int, int, int, int] | None = None  # left, top, right, bottom
-    start: float = 0  # seconds
+    recogniser: Recogniser | None = None
+    models: PathName | None = None
+    region: tuple[int, int, int, int] | None = None
+    start: float = 0
     end: float | None = None
     min_score: float | None = None
-    min_height: float = 0  # px
-    max_gap: float | None = None  # seconds between keyframes; by default a still picture needs only one
-    threads: int | None = None  # by default, one for each core
+    min_height: float = 0
+    max_gap: float | None = None
+    threads: int | None = None
+
+    @classmethod
+    def from_keywords(cls, given: Mapping[str, Any], taken: type = VideoKeywords) -> Self:
+        """Refuses any keyword that the TypedDict `taken` lacks."""
+        if refused := sorted(given.keys() - taken.__annotations__.keys()):
+            raise TextdetError(f"this call does not take {' or '.join(refused)}")
+        return cls(**given)
 
     def __post_init__(self) -> None:
+        for name in "start", "end", "min_score", "min_height", "max_gap", "threads":
+            if not math.isfinite(value := getattr(self, name) or 0):
+                raise TextdetError(f"{name} must be a finite number, not {value}")
         rules = {
+            "region must be four finite numbers": self.region is None
+            or (len(self.region) == 4 and all(map(math.isfinite, self.region))),
             "start must not be negative": self.start >= 0,
             "end must be later than start": self.end is None or self.end > self.start,
             "the lowest score must be from 0 to 1": 0 <= (self.min_score or 0) <= 1,
@@ -60,3 +99,10 @@ class Options:
     @property
     def reads(self) -> bool:
         return self.read or self.recogniser is not None
+
+    def load_detector(self, usual_min_score: float | None = None) -> "Detector":
+        """Our detector, set up as asked. Where no lowest score is asked for, it is the usual one, or the method's."""
+        from textdet.detector import Detector  # slow to load, and `--help` needs this module
+
+        min_score = usual_min_score if self.min_score is None else self.min_score
+        return Detector(self.models, method=self.method, min_score=min_score, min_height=self.min_height)

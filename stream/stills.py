@@ -50,9 +50,7 @@ def detect_images(
     images: Sequence[Path], drawings: Sequence[Path], explanations: Sequence[Path], options: Options
 ) -> Iterator[tuple[bytes, int] | TextdetError]:
     """For each image in order, its line of JSON and its number of words, or what is wrong with it."""
-    detector = Detector(
-        options.models, method=options.method, min_score=options.min_score, min_height=options.min_height
-    )
+    detector = options.load_detector()
     recogniser = default_recogniser() if options.read else None
     for path in *drawings[:1], *explanations[:1]:
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -6,13 +6,13 @@ from collections.abc import Generator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Unpack
 
 from stream.archive.executors import cluster_executor, local_executor
 from stream.archive.ledger import STARTED, Ledger, list_videos
 from stream.exports.output import SUBTITLES, format_of
 from stream.files import check_outputs, named_errors
-from stream.options import Options, PathName, core_count
+from stream.options import Options, PathName, VideoKeywords, core_count
 from stream.results import Summary
 from textdet.errors import TextdetError
 from textdet.runtime.atomic import remove_scratches
@@ -37,12 +37,13 @@ class _Job:
     stamp: str
 
 
-def _work(video: Path, outputs: list[Path], crops: Path | None, options: dict[str, Any]) -> Summary:
+def _work(video: Path, outputs: list[Path], crops: Path | None, options: VideoKeywords) -> Summary:
     """The outputs were checked before, and a worker that takes over from a lost one may find some of them there."""
     from stream.api import annotate_video, save_tracks
 
-    call = annotate_video if len(outputs) == 2 else save_tracks
-    return call(video, *outputs, crops=crops, force=True, **options)
+    if len(outputs) == 2:
+        return annotate_video(video, outputs[0], outputs[1], crops=crops, force=True, **options)
+    return save_tracks(video, outputs[0], crops=crops, force=True, **options)
 
 
 def _stamp(video: Path, options: Options, crops: bool) -> str:
@@ -63,10 +64,10 @@ def process_archive(
     crops: PathName | None = None,
     scheduler: str | None = None,
     force: bool = False,
-    **options: Any,
+    **options: Unpack[VideoKeywords],
 ) -> tuple[int, Generator[Outcome, None, None]]:
     """How many videos the files and folders in `inputs` hold, and their outcomes as each is finished."""
-    out, settings = Path(folder).absolute(), Options(**options)
+    out, settings = Path(folder).absolute(), Options.from_keywords(options)
     kind = format_of(Path(f"--format .{format.lstrip('.')}"))
     endings = [VIDEO_ENDING] * annotate + [kind if kind in SUBTITLES else f".tracks{kind}"]
     videos = list_videos([Path(path) for path in inputs])
@@ -95,7 +96,8 @@ def process_archive(
         count = min(cores, len(jobs))
         if not count:
             return
-        sent = options | {"threads": options.get("threads") or 1 if scheduler else cores // count}
+        sent = options.copy()
+        sent["threads"] = (settings.threads or 1) if scheduler else cores // count
         sent["models"] = settings.models and Path(settings.models).absolute()
         with cluster_executor(scheduler) if scheduler else local_executor(count) as (executor, room):
             running: dict[Future[Summary], _Job] = {}

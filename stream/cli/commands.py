@@ -14,7 +14,7 @@ from typer import Argument, Option
 from stream.cli.options import ARCHIVE, DETECTION, VIDEO, Force, Quiet, Threads, shared
 from stream.cli.process import tune_process
 from stream.cli.terminal import plural, print_table, progress_bar, run_archive, run_video, say, with_progress
-from stream.options import core_count
+from stream.options import Options, core_count
 from stream.video.addresses import is_file, shown_name
 from textdet.errors import TextdetError
 
@@ -138,7 +138,6 @@ def serve(
 ) -> None:
     """Show live overlays in a browser."""
     from stream.live.server import Settings, serve
-    from stream.options import Options
 
     tell = (lambda _: None) if options.pop("quiet") else say
     serve(Settings(source, host, port, cert, key, ice_server or []), Options(**options), tell)
@@ -157,7 +156,6 @@ def detect(
 ) -> None:
     """Find the words in still images, and write a line of JSON for each image."""
     from stream.files import STANDARD_OUTPUT, check_outputs, check_suffix, line_output
-    from stream.options import Options
     from stream.stills import detect_images, drawing_names
     from textdet.images import list_images
 
@@ -195,10 +193,14 @@ def evaluate(
     **options: Any,
 ) -> None:
     """Score the detector on labelled images (DetEval, IoU 0.5), or track files against true ones (MOTA, IDF1)."""
+    quiet, threads = options.pop("quiet"), options.pop("threads") or core_count()
+    settings = Options(**options)
     if truth or inputs[0].suffix in (".json", ".jsonl", ".gz"):
         from stream.exports.truth import paired_frames
         from tracking.evaluation import score_tracks
 
+        if settings != Options():
+            raise TextdetError("track files are scored as they are; give the detector's options to `textdet track`")
         if not truth or len(truth) != len(inputs):
             raise TextdetError("give one --truth for each track file")
         scores = score_tracks(map(paired_frames, truth, inputs))
@@ -206,12 +208,10 @@ def evaluate(
         return
 
     from stream.stills import score_images
-    from textdet.detector import Detector
     from textdet.evaluation.labels import labelled_images
     from textdet.evaluation.measures import MEASURES, Tally
 
-    quiet, threads = options.pop("quiet"), options.pop("threads") or core_count()
-    detector = Detector(**options)
+    detector = settings.load_detector()
     rows: list[tuple[object, ...]] = [("folder", "measure", "precision", "recall", "F", "labelled", "found")]
     for folder, photos in [(folder, labelled_images(folder)) for folder in inputs]:
         tallies = list(with_progress(score_images(detector, photos, threads), len(photos), str(folder), quiet=quiet))

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
+from stream.exports.crop_folder import crop_saver
 from stream.exports.loading import TrackFile
 from stream.options import Options, core_count
-from stream.pipeline.crops import crop_saver
 from stream.pipeline.reading import reader_for
 from stream.video.source import Source
 from textdet.errors import TextdetError

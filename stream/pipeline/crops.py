@@ -1,13 +1,10 @@
 """One word, cut out of a frame and set upright."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
 
 import cv2
 import numpy as np
 
-from stream.files import check_outputs, named_errors, save_image
 from stream.video.display import Colours, rgb_of
 from textdet.geometry import heights, lengths, quads_of_boxes
 from textdet.planes import Planes
@@ -46,14 +43,3 @@ def cut_crop(planes: Planes, quad: np.ndarray) -> Crop:
     sharpness = cv2.norm(small[:, 1:], small[:, :-1], cv2.NORM_L2) / small.size**0.5
     whole = bool(np.minimum(quad, planes.size - quad).min() > 0.3 * height)
     return Crop(crop, (sharpness + 1) * min(height, ENOUGH_HEIGHT) * (1 if whole else CUT_OFF), whole)
-
-
-def crop_saver(folder: Path, *, force: bool) -> Callable[[int, np.ndarray], None]:
-    """Crops of an earlier run would pass for those of this one, so `force` removes them."""
-    older = sorted(folder.glob("track-" + "[0-9]" * 6 + ".png"))
-    check_outputs(older, [], force=force)
-    with named_errors(folder):
-        folder.mkdir(parents=True, exist_ok=True)
-        for path in older:
-            path.unlink()
-    return lambda track, image: save_image(image, folder / f"track-{track:06}.png")

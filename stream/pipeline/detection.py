@@ -27,9 +27,7 @@ class Searcher:
     def __init__(self, options: Options) -> None:
         self._options = options
         if options.detector is None:
-            usual = MIN_SCORE if options.method == "default" else None
-            least = usual if options.min_score is None else options.min_score
-            ours = Detector(options.models, method=options.method, min_score=least)
+            ours = options.load_detector(MIN_SCORE if options.method == "default" else None)
             self.detector: WordFinder = ours
             self.min_score = ours.min_score
         else:

@@ -5,12 +5,12 @@ import sys
 from collections.abc import Generator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import ExitStack
-from typing import Any
+from typing import Unpack
 
 import numpy as np
 
 from stream.live.feed import Feed
-from stream.options import Options, PathName, core_count
+from stream.options import LiveKeywords, Options, PathName, core_count
 from stream.pipeline.detection import Found, Searcher
 from stream.pipeline.keyframes import Bands, Cuts, KeyframeChooser, bands_round, merged
 from stream.pipeline.new_text import new_text
@@ -107,13 +107,13 @@ class LiveTracker:
         return result
 
 
-def follow_live(source: PathName, **options: Any) -> Generator[FrameResult, None, None]:
+def follow_live(source: PathName, **options: Unpack[LiveKeywords]) -> Generator[FrameResult, None, None]:
     """The words on the newest frame of a camera or a stream, with no delay. A slow loop misses frames.
 
     A file is played at its natural speed, again and again.
     """
     with ExitStack() as stack:
-        stack.callback((helpers := Helpers(Options(**options))).close)
+        stack.callback((helpers := Helpers(Options.from_keywords(options, LiveKeywords))).close)
         stack.callback((feed := Feed(source)).close)
         tracker = LiveTracker(helpers, feed.source.display.size, feed.source.display.colours, feed.source.name)
         feed.start()

@@ -8,7 +8,9 @@ import cv2
 import numpy as np
 
 from stream.render.fonts import lettering
+from stream.results import FrameResult
 from textdet.geometry import heights
+from textdet.planes import Planes
 
 # Steps of the golden ratio round the hues keep neighbouring ids apart.
 RGB_PALETTE = (255 * np.array([colorsys.hsv_to_rgb(0.3 + 0.618034 * n, 0.75, 1) for n in range(34)])).round()
@@ -53,3 +55,9 @@ def draw_words(
             tag = _tag(label, height, value, black[channel], pixel)
             area = plane[top : top + tag.shape[0], left : left + tag.shape[1]]
             area[:] = tag[: area.shape[0], : area.shape[1]]
+
+
+def paint_words(planes: Planes, result: FrameResult) -> None:
+    """The painter of annotated videos."""
+    if len(words := result.words):
+        draw_words(planes.channels, words.quads, words.tracks, words.texts, yuv=True)

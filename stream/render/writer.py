@@ -1,16 +1,17 @@
-"""The annotated video: H.264 with the source's frames, timing, colours and sound."""
+"""A video with something painted on it: H.264 with the source's frames, timing, colours and sound."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
 import av
 from av.video.reformatter import ColorRange
 
-from stream.render.drawing import draw_words
 from stream.render.remux import Remuxer
 from stream.results import FrameResult
 from stream.video.display import frame_of, planes_of
 from stream.video.source import Frame, Source
+from textdet.planes import Planes
 
 FORMATS = {".mp4": "mp4", ".m4v": "mp4", ".mov": "mov", ".mkv": "matroska"}
 # Without B-frames, each frame's time and duration survive exactly, at a variable rate too.
@@ -19,15 +20,17 @@ X264 = {"preset": "superfast", "crf": "20", "bf": "0"}
 # number, so that does not follow `--threads`.
 ENCODER_THREADS = "SLICE", 4
 
+Painter = Callable[[Planes, FrameResult], None]  # changes a copy of a frame in place; the planes are limited range
+
 
 class VideoWriter:
-    def __init__(self, path: Path, source: Source, start: float) -> None:
+    def __init__(self, path: Path, source: Source, start: float, paint: Painter) -> None:
         """The output begins at `start` seconds into the source."""
         kind = FORMATS[path.suffix.lower()]
         options = {} if kind == "matroska" else {"movflags": "+faststart"}
         self._output = av.open(f"file:{path.absolute()}", "w", format=kind, container_options=options)
         self._time_base, self._start = source.time_base, start
-        self._colours = source.display.colours
+        self._colours, self._paint = source.display.colours, paint
         self._stream = self._output.add_stream(
             "h264", source.rate.limit_denominator(1001), X264, time_base=source.time_base
         )
@@ -44,10 +47,7 @@ class VideoWriter:
         if self._start and not self._stream.cctx.is_open:
             self._start = frame.time  # an excerpt opens on its first frame
         picture = frame_of(frame.planes, self._colours, (self._stream.cctx.width, self._stream.cctx.height))
-        if len(result.words):
-            draw_words(
-                planes_of(picture).channels, result.words.quads, result.words.tracks, result.words.texts, yuv=True
-            )
+        self._paint(planes_of(picture), result)
         picture.pts = self._last_pts = max(round((frame.time - self._start) / self._time_base), self._last_pts + 1)
         picture.time_base = self._time_base
         self._durations[picture.pts] = round((frame.end - frame.time) / self._time_base)

@@ -109,6 +109,17 @@ def test_nothing_is_written_over_without_force_and_an_input_never(textdet, clip)
     assert Path("old.json").read_text() != "mine"
 
 
+@pytest.mark.parametrize("command", ["track", "detect", "evaluate"])
+def test_an_option_that_is_not_a_number_is_refused(textdet, command):
+    Path("a.png").touch()
+    code, _, errors = textdet(command, "a.png", "--min-height", "nan")
+    assert (code, errors) == (1, ["textdet: min_height must be a finite number, not nan"])
+
+
+def test_scoring_track_files_takes_no_options_of_the_detector(textdet):
+    assert "scored as they are" in textdet("evaluate", "a.json", "--truth", "b.json", "--min-score", "0.9")[2][0]
+
+
 def test_an_unwritable_output_is_named(textdet, clip):
     assert textdet("annotate", clip, "-o", "no/out.mp4")[2] == ["textdet: no/out.mp4: No such file or directory"]
 

@@ -1,3 +1,5 @@
+from contextlib import closing
+
 import av
 import numpy as np
 import pytest
@@ -5,6 +7,8 @@ from clips import click_time, read_video, sign_frames, write_video
 
 from stream import annotate_video
 from stream.render.drawing import RGB_PALETTE
+from stream.render.writer import VideoWriter
+from stream.video.source import Source
 
 
 def test_it_is_h264_that_browsers_play_with_the_sound_untouched(clip, tmp_path):
@@ -46,6 +50,18 @@ def test_a_click_stays_with_its_flash(tmp_path, name, codec, start):
     flash = times[np.argmax([picture.mean() for picture in pictures])]
     assert flash == pytest.approx(0.6 - start, abs=0.04)
     assert click_time(output) == pytest.approx(flash, abs=0.015)
+
+
+def test_the_writer_shows_what_its_painter_paints(clip, tmp_path):
+    def black_out(planes, result):
+        planes.y[:50], planes.u[:25], planes.v[:25] = 16, 128, 128
+
+    with closing(Source(clip)) as source, closing(VideoWriter(tmp_path / "out.mp4", source, 0, black_out)) as writer:
+        for frame in source.frames():
+            writer.write(frame, None)
+        writer.finish()
+    painted, plain = (np.array(read_video(path)[1], int) for path in (tmp_path / "out.mp4", clip))
+    assert painted[:, :46].max() < 12 and np.abs(painted - plain)[:, 54:].mean() < 2
 
 
 def cues(path):
