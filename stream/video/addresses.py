@@ -21,9 +21,7 @@ def is_file(name: str | os.PathLike[str]) -> bool:
 
 
 def ffmpeg_address(name: str) -> tuple[str, str | None]:
-    """What FFmpeg is to open, and as which format if it cannot tell."""
-    if is_file(name):
-        return f"file:{Path(name).absolute()}", None  # a name may hold a colon
+    """What FFmpeg is to open for a source that is not a file, and as which format if it cannot tell."""
     if name == STANDARD_INPUT:
         return "pipe:0", None
     return (name, None) if is_network(name) else (name.removeprefix("camera:"), _CAMERA_FORMAT)

@@ -16,6 +16,7 @@ from av.stream import Disposition
 from stream.options import PathName
 from stream.video.addresses import STANDARD_INPUT, ffmpeg_address, is_file, is_network, shown_name
 from stream.video.display import Display, deinterlaced
+from stream.video.local_files import local_input
 from stream.video.timestamps import MAX_RATE, Clock, exact, plausible_rate
 from textdet.errors import TextdetError
 from textdet.planes import Planes
@@ -49,16 +50,21 @@ class Source:
         self.name = shown_name(name)
         self.skipped: list[list[float]] = []
         self._reading, self._closed = threading.Lock(), False
-        url, kind = ffmpeg_address(os.fspath(name))
+        self.files: list[Path] = []  # every local file that it reads
         options = {"max_pixels": str(MAX_PIXELS)} | (NETWORK_OPTIONS if is_network(name) else {})
         timeout = NETWORK_TIMEOUT if is_network(name) else None
         began = monotonic()
         try:
+            if is_file(name):
+                local = local_input(Path(name))
+                url, kind, options, self.files = local.url, None, options | local.options, local.files
+            else:
+                url, kind = ffmpeg_address(os.fspath(name))
             self._container = av.open(url, format=kind, options=options, timeout=timeout)
-        except (av.FFmpegError, ValueError) as error:
+        except (av.FFmpegError, OSError, ValueError) as error:
             waited = timeout is not None and monotonic() - began >= timeout  # RTSP calls that invalid data
             raise TextdetError(f"{self.name}: {_cause(error, waited)}") from None  # the error holds the whole address
-        self.is_file = is_file(name) and Path(name).is_file()  # it never has to be waited for
+        self.is_file = is_file(name) and all(map(Path.is_file, self.files))  # it never has to be waited for
         self.is_live = not (is_file(name) or name == STANDARD_INPUT or (self._container.duration or 0) > 0)
         try:
             self._start(threads, with_sound)
