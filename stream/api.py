@@ -4,29 +4,39 @@ import asyncio
 import threading
 from collections.abc import AsyncGenerator, Callable, Generator, Iterator
 from contextlib import ExitStack, aclosing, closing
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import dropwhile
 from pathlib import Path
 from typing import Unpack
 
-from stream.exports.crop_folder import crop_saver
-from stream.exports.entries import frame_entry, head_entry
-from stream.exports.output import SUBTITLES, TrackOutput, format_of
-from stream.files import STANDARD_OUTPUT, check_outputs, check_suffix, named_errors, partial_name
+from stream.exports.output import SUBTITLES, format_of
+from stream.files import check_outputs, check_suffix
 from stream.options import Options, PathName, VideoKeywords, core_count
+from stream.output_files import OutputFiles
+from stream.outputs import Outputs
 from stream.pipeline.concurrency import blocking
 from stream.pipeline.offline import Pipeline
 from stream.pipeline.reading import reader_for
-from stream.render.drawing import paint_words
-from stream.render.writer import FORMATS, VideoWriter
+from stream.render.writer import FORMATS
 from stream.results import FrameResult, Interrupted, Summary
-from stream.video.addresses import STANDARD_INPUT, is_file, stem
+from stream.video.addresses import STANDARD_INPUT, stem
 from stream.video.reconnect import endless_frames
 from stream.video.source import Frame, Source
-from textdet.runtime.atomic import publish, scratch_beside
 
 Progress = Callable[[Summary], None]
+
+
+@dataclass(frozen=True)
+class Request:
+    """One video, and where its results go."""
+
+    video: PathName
+    output: Path | None  # the annotated copy
+    tracks: Path
+    crops: PathName | None
+    force: bool
+    stamp: str | None = None  # by which an archive will know the results as finished
 
 
 def _opener(video: PathName, options: Options, *, with_sound: bool = False) -> Callable[[], Source]:
@@ -77,7 +87,7 @@ def save_tracks(
 ) -> Summary:
     """Write a video's tracks, in the format that the name asks for: by default `NAME.tracks.json`, here."""
     tracks = Path(output or f"{stem(video)}.tracks.json")
-    return _save(video, None, tracks, crops, force, progress, Options.from_keywords(options))
+    return save(Request(video, None, tracks, crops, force), Options.from_keywords(options), progress)
 
 
 def annotate_video(
@@ -97,68 +107,21 @@ def annotate_video(
     output = Path(output or f"{stem(video)}.annotated.mp4")
     check_suffix(output, FORMATS)
     tracks = Path(tracks or output.with_name(output.stem.removesuffix(".annotated") + ".tracks.json"))
-    return _save(video, output, tracks, crops, force, progress, Options.from_keywords(options))
+    return save(Request(video, output, tracks, crops, force), Options.from_keywords(options), progress)
 
 
-class OutputFiles:
-    """They are written under hidden names, and given their own only when whole."""
-
-    def __init__(self, stack: ExitStack, output: Path | None, tracks: Path) -> None:
-        self._stack, self._output, self._tracks = stack, output, tracks
-        self.scratches: dict[Path, Path] = {}
-        for path in output, tracks:
-            if path and path != STANDARD_OUTPUT:
-                with named_errors(path):
-                    self.scratches[path] = stack.enter_context(scratch_beside(path))
-
-    def open(self, source: Source, pipeline: Pipeline, start: float) -> None:
-        head = head_entry(source.name, source.display.size, float(source.rate), pipeline.searcher.settings)
-        self._reporter = pipeline.reporter
-        self._track_file = TrackOutput(self.scratches.get(self._tracks), format_of(self._tracks), head)
-        self._stack.callback(self._track_file.close)
-        if self._output:
-            with named_errors(self._output):
-                self._writer = VideoWriter(self.scratches[self._output], source, start, paint_words)
-            self._stack.callback(self._writer.close)
-
-    def write(self, frame: Frame, result: FrameResult) -> None:
-        if self._output:
-            with named_errors(self._output):
-                self._writer.write(frame, result)
-        with named_errors(self._tracks):
-            self._track_file.write(frame_entry(result))
-
-    def finish(self, summary: Summary) -> None:
-        if self._output:
-            with named_errors(self._output):
-                self._writer.finish()
-        still_open = [vars(track) for track in self._reporter.close()]
-        with named_errors(self._tracks):
-            self._track_file.finish(still_open, {"complete": summary.complete, "skipped": summary.skipped})
-        for path, scratch in self.scratches.items():
-            summary.outputs.append(path if summary.complete else partial_name(path))
-            with named_errors(path):
-                publish(scratch, summary.outputs[-1])
-
-
-def _save(
-    video: PathName,
-    output: Path | None,
-    tracks: Path,
-    crops: PathName | None,
-    force: bool,
-    progress: Progress | None,
-    options: Options,
-) -> Summary:
+def save(request: Request, options: Options, progress: Progress | None = None) -> Summary:
+    """What `save_tracks`, `annotate_video` and an archive's workers do."""
+    video, output, tracks = request.video, request.output, request.tracks
     options = replace(options, read=options.read | (format_of(tracks) in SUBTITLES))
     open_source, finish = _opener(video, options, with_sound=output is not None), threading.Event()
     with ExitStack() as stack:
         source = stack.enter_context(closing(open_source()))
-        inputs: list[Path | int] = [Path(video)] if is_file(video) else [0] if video == STANDARD_INPUT else []
-        check_outputs([output, tracks] if output else [tracks], inputs, force=force)
-        files = OutputFiles(stack, output, tracks)
-        keep = crop_saver(Path(crops), force=force) if crops else None
-        pipeline = Pipeline(source, options, reader_for(options, source.display.colours, keep))
+        check_outputs([output, tracks] if output else [tracks], [0] if video == STANDARD_INPUT else source.files)
+        origin = [Path(video)] if source.is_file else []
+        outputs = stack.enter_context(Outputs(origin, force=request.force, stamp=request.stamp))
+        files = OutputFiles(outputs, output, tracks, Path(request.crops) if request.crops else None)
+        pipeline = Pipeline(source, options, reader_for(options, source.display.colours, files.keep_crop))
         files.open(source, pipeline, options.start)
         stack.callback(finish.set)
         ends = [end for end in (options.end, source.duration) if end]

@@ -1,15 +1,13 @@
-"""Checks on where we are about to write, made before any work is done."""
+"""The names of outputs: checked before any work is done, and given in errors."""
 
 import os
-import sys
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO
+from typing import TYPE_CHECKING
 
 from textdet.errors import TextdetError
-from textdet.runtime.atomic import atomic_path
 
 if TYPE_CHECKING:
     import numpy as np
@@ -25,8 +23,8 @@ def check_suffix(path: Path, known: Collection[str]) -> str:
     raise TextdetError(f"{path}: the name must end in {' or '.join(known)}")
 
 
-def check_outputs(outputs: Sequence[Path], inputs: Iterable[Path | int], *, force: bool) -> None:
-    """Inputs, given as paths or descriptors, are never replaced; other files only with `force`."""
+def check_outputs(outputs: Sequence[Path], inputs: Iterable[Path | int]) -> None:
+    """What `force` does not allow either: above all, to replace an input, given as a path or a descriptor."""
     protected = {(status.st_dev, status.st_ino) for status in map(os.stat, inputs)}
     seen = set()
     for path in outputs:
@@ -40,15 +38,13 @@ def check_outputs(outputs: Sequence[Path], inputs: Iterable[Path | int], *, forc
                 raise TextdetError(f"{path}: is an input, and will not be written over")
             if not path.is_file():
                 raise TextdetError(f"{path}: is not a regular file")
-            if not force:
-                raise TextdetError(f"{path}: already exists; use --force to replace it")
 
 
-def partial_name(path: Path) -> Path:
-    """`NAME.partial.SUFFIX`, with a number if that is taken: an unfinished result replaces nothing."""
+def spare_name(path: Path, tag: str) -> Path:
+    """`NAME.TAG.SUFFIX`, with a number if that is taken."""
     suffix = "".join(path.suffixes[-2:]) if path.suffix.lower() == ".gz" else path.suffix
     stem = path.name.removesuffix(suffix)
-    names = (path.with_name(f"{stem}.partial{f'-{n}' if n > 1 else ''}{suffix}") for n in count(1))
+    names = (path.with_name(f"{stem}.{tag}{f'-{n}' if n > 1 else ''}{suffix}") for n in count(1))
     return next(name for name in names if not os.path.lexists(name))
 
 
@@ -68,15 +64,4 @@ def named_errors(path: Path) -> Iterator[None]:
 def save_image(image: "np.ndarray", path: Path) -> None:
     from PIL import Image
 
-    with named_errors(path), atomic_path(path) as scratch:
-        Image.fromarray(image).save(scratch, compress_level=2)
-
-
-@contextmanager
-def line_output(path: Path | None) -> Iterator[BinaryIO]:
-    """A file that appears once it is whole, or else standard output."""
-    if path is None:
-        yield sys.stdout.buffer
-        return
-    with named_errors(path), atomic_path(path) as scratch, scratch.open("wb") as file:
-        yield file
+    Image.fromarray(image).save(path, compress_level=2)

@@ -12,6 +12,7 @@ import orjson
 from stream.exports.entries import printable, word_entries
 from stream.files import save_image
 from stream.options import Options, core_count
+from stream.outputs import Output, output_file
 from stream.pipeline.crops import upright
 from stream.pipeline.roi import Region
 from stream.render.drawing import draw_words
@@ -47,21 +48,25 @@ def drawing_names(images: Sequence[Path], folder: Path | None, tag: str) -> list
 
 
 def detect_images(
-    images: Sequence[Path], drawings: Sequence[Path], explanations: Sequence[Path], options: Options
+    images: Sequence[Path], drawings: Sequence[Path], explanations: Sequence[Path], options: Options, *, force: bool
 ) -> Iterator[tuple[bytes, int] | TextdetError]:
-    """For each image in order, its line of JSON and its number of words, or what is wrong with it."""
+    """For each image in order, its line of JSON and its number of words, or what went wrong with it."""
+    for names in () if force else (drawings, explanations):
+        for path, image in zip(names, images, strict=False):
+            Output(path).check_replaceable([image])
     detector = options.load_detector()
     recogniser = default_recogniser() if options.read else None
     for path in *drawings[:1], *explanations[:1]:
         path.parent.mkdir(parents=True, exist_ok=True)
 
-    def work(index: int) -> tuple[bytes, int] | TextdetError:
-        try:
-            image = read_image(images[index])
-            height, width = image.shape[:2]
-            region = Region(options.region, (width, height), images[index])
-        except TextdetError as error:
-            return error
+    def save(picture: np.ndarray, names: Sequence[Path], index: int) -> None:
+        with output_file(names[index], [images[index]], force=force) as scratch:
+            save_image(picture, scratch)
+
+    def detect(index: int) -> tuple[bytes, int]:
+        image = read_image(images[index])
+        height, width = image.shape[:2]
+        region = Region(options.region, (width, height), images[index])
         stages = detector.explain(region.crop(Planes.from_rgb(image)))
         words = region.place(stages.words)
         entries = word_entries(words)
@@ -72,11 +77,22 @@ def detect_images(
         if drawings:
             channels, texts = cv2.split(image), np.array([entry.get("text") for entry in entries], object)
             draw_words(channels, words.quads, np.arange(1, len(words) + 1), texts, yuv=False)
-            save_image(cv2.merge(channels), drawings[index])
+            save(cv2.merge(channels), drawings, index)
         if explanations:
-            save_image(explanation(image[region.slices], stages), explanations[index])
+            save(explanation(image[region.slices], stages), explanations, index)
         line = {"image": printable(images[index]), "width": width, "height": height, "words": entries}
         return orjson.dumps(line, option=orjson.OPT_APPEND_NEWLINE), len(words)
+
+    def work(index: int) -> tuple[bytes, int] | TextdetError:
+        """The error is made anew, since a caught one holds on to the image's arrays."""
+        try:
+            return detect(index)
+        except TextdetError as error:
+            return TextdetError(str(error))
+        except MemoryError:
+            return TextdetError(f"{images[index]}: not enough memory for this image")
+        except Exception as error:  # OpenCV and onnxruntime run out of memory with errors of their own
+            return TextdetError(f"{images[index]}: could not be searched ({' '.join(str(error).split())})")
 
     return _in_threads(work, len(images), options.threads or core_count())
 

@@ -1,12 +1,14 @@
 """Where the videos are worked on. Both places are executors, so the archive has one code path."""
 
+import logging
 import multiprocessing
 import os
 import signal
+import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from queue import SimpleQueue
 from typing import Any
 
@@ -14,16 +16,25 @@ from stream.cli.process import tune_process
 from textdet.errors import TextdetError
 
 CONNECT_SECONDS = 10
+ANSWER_SECONDS = 60  # a scheduler that is silent for this long is lost
 
 Room = Callable[[], int]  # how many videos may be under way at once
 
 
-def _prepare_process() -> int:
+def _end_with_parent() -> None:
+    """A parent that is killed can tell nobody."""
+    parent = multiprocessing.parent_process()
+    assert parent
+    parent.join()
+    os._exit(1)
+
+
+def _prepare_process() -> None:
     """Ctrl-C reaches the parent, which passes it on as SIGTERM, so that each worker is interrupted once."""
     tune_process()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    return os.getpid()
+    threading.Thread(target=_end_with_parent, name="textdet-parent", daemon=True).start()
 
 
 class _Processes(ThreadPoolExecutor):
@@ -43,8 +54,8 @@ class _Processes(ThreadPoolExecutor):
         worker = self._idle.get()
         try:
             if worker is None:
-                pool = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
-                worker = pool, pool.submit(_prepare_process).result()
+                pool = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _prepare_process)
+                worker = pool, pool.submit(os.getpid).result()
             self.busy.add(pid := worker[1])
             try:
                 return worker[0].submit(job, *arguments, **options).result()
@@ -81,9 +92,20 @@ def cluster_executor(address: str) -> Iterator[tuple[Executor, Room]]:
         from distributed import Client
     except ModuleNotFoundError as error:
         raise TextdetError('a cluster needs Dask; in the source folder, run: pip install ".[dask]"') from error
+    logging.getLogger("distributed.client").setLevel(logging.CRITICAL)  # it would print tracebacks of what we report
     try:
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise TextdetError(f"{address}: no Dask scheduler answers there") from error
-    with client:
-        yield client.get_executor(pure=False), lambda: sum(client.nthreads().values()) + 1
+
+    def room() -> int:
+        return sum(client.nthreads(callback_timeout=ANSWER_SECONDS).values()) + 1
+
+    with closing(client):
+        try:
+            yield client.get_executor(pure=False), room
+        except Exception as error:
+            # The client may have yet to notice. Once it has, its calls fail in many ways.
+            if client.status == "running" and not isinstance(error, OSError | CancelledError):
+                raise
+            raise TextdetError(f"{address}: the Dask scheduler was lost; run this again to do the rest") from error

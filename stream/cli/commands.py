@@ -13,7 +13,16 @@ from typer import Argument, Option
 
 from stream.cli.options import ARCHIVE, DETECTION, VIDEO, Force, Quiet, Threads, shared
 from stream.cli.process import tune_process
-from stream.cli.terminal import plural, print_table, progress_bar, run_archive, run_video, say, with_progress
+from stream.cli.terminal import (
+    plural,
+    print_table,
+    progress_bar,
+    run_archive,
+    run_video,
+    say,
+    told_warnings,
+    with_progress,
+)
 from stream.options import Options, core_count
 from stream.video.addresses import is_file, shown_name
 from textdet.errors import TextdetError
@@ -52,9 +61,9 @@ def _run_archive(videos: list[str], output: Path | None, options: dict[str, Any]
         raise TextdetError(f"{output}: names one file, but here the output must be a folder")
     if live := [video for video in videos if not is_file(video)]:
         raise TextdetError(f"{shown_name(live[0])}: is not a file, so give it alone, with a file as its output")
-    total, outcomes = process_archive(videos, output or ".", **options)
+    listing, outcomes = process_archive(videos, output or ".", **options)
     with closing(outcomes):
-        raise typer.Exit(not run_archive(total, outcomes, quiet=quiet))
+        raise typer.Exit(not run_archive(listing, outcomes, quiet=quiet))
 
 
 @app.command()
@@ -109,14 +118,15 @@ def track(
 def export(
     tracks: Annotated[Path, Argument(metavar="TRACKS", help="A .json or .jsonl track file, gzipped or not.")],
     output: Annotated[Path | None, Option("--output", "-o", help="Its suffix picks the format.")] = None,
-    video: Annotated[Path | None, Option(help="For crops and unread words. By default, the one in the file.")] = None,
+    video: Annotated[Path | None, Option(help="For crops and unread words. By default, the one that it names.")] = None,
     **options: Any,
 ) -> None:
     """Write saved tracks in another format."""
     from stream.exports.convert import export_tracks
 
     quiet = options.pop("quiet")
-    export_tracks(tracks, output, video=video, **options)
+    with told_warnings():
+        export_tracks(tracks, output, video=video, **options)
     if not quiet:
         say(f"{tracks} -> {', '.join(str(path) for path in (output, options['crops']) if path)}")
 
@@ -155,7 +165,8 @@ def detect(
     **options: Any,
 ) -> None:
     """Find the words in still images, and write a line of JSON for each image."""
-    from stream.files import STANDARD_OUTPUT, check_outputs, check_suffix, line_output
+    from stream.files import STANDARD_OUTPUT, check_outputs, check_suffix
+    from stream.outputs import line_output
     from stream.stills import detect_images, drawing_names
     from textdet.images import list_images
 
@@ -163,9 +174,9 @@ def detect(
     drawings, explanations = drawing_names(images, draw, ""), drawing_names(images, explain, ".stages")
     if output := None if output == STANDARD_OUTPUT else output:
         check_suffix(output, [".jsonl"])
-    check_outputs([*([output] if output else []), *drawings, *explanations], images, force=force)
-    results, counts = detect_images(images, drawings, explanations, Options(**options)), []
-    with line_output(output) as file:
+    check_outputs([*([output] if output else []), *drawings, *explanations], images)
+    with line_output(output, inputs, force=force) as file:
+        results, counts = detect_images(images, drawings, explanations, Options(**options), force=force), []
         for result in with_progress(results, len(images), "detecting", quiet=quiet or not output):
             if isinstance(result, TextdetError):
                 say(f"textdet: {result}")
@@ -247,6 +258,7 @@ def train(
 ) -> None:
     """Train a method's models. If it is stopped, the same command goes on where it was."""
     from stream.files import check_outputs
+    from stream.outputs import Output
     from textdet.methods import method_module
     from textdet.runtime.models import SHIPPED
     from textdet.training.recipe import FINE_TUNING, FROM_NOTHING
@@ -257,7 +269,9 @@ def train(
         raise TextdetError(f'training needs {error.name}; in the source folder, run: pip install ".[train]"') from error
     method, start = options["method"], models or (SHIPPED if fine_tune else None)
     files = method_module(method).FILES
-    check_outputs([output / name for name in files], [start / name for name in files] if start else [], force=force)
+    check_outputs([output / name for name in files], [start / name for name in files] if start else [])
+    for name in () if force else files:
+        Output(output / name).check_replaceable([])
     given: dict[str, Any] = {"scenes": scenes, "region_epochs": region_epochs, "line_rounds": line_rounds, "seed": seed}
     recipe = replace(FINE_TUNING, method=method, start=str(start)) if start else FROM_NOTHING[method]
     recipe = replace(recipe, **{name: value for name, value in given.items() if value is not None})

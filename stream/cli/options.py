@@ -24,7 +24,10 @@ def _box(text: str | None) -> tuple[int, int, int, int] | None:
 
 
 Threads = Annotated[int | None, Option(min=1, help="By default, one for each core.")]
-Force = Annotated[bool, Option("--force", help="Replace outputs that exist. Inputs are never replaced.")]
+Force = Annotated[
+    bool,
+    Option("--force", help="Also replace files that were edited, or that this input did not give. Never an input."),
+]
 Quiet = Annotated[bool, Option("--quiet", "-q", help="Print only errors.")]
 
 _OPTIONS: dict[str, tuple[Any, object]] = {

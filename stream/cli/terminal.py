@@ -2,6 +2,7 @@
 
 import sys
 import time
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, TypeVar
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING, TypeVar
 from stream.results import Interrupted, Summary
 
 if TYPE_CHECKING:
+    from stream.archive.listing import Listing
     from stream.archive.run import Outcome
 
 T = TypeVar("T")
@@ -18,6 +20,14 @@ Update = Callable[[str, float, float | None, str], None]  # what is being done, 
 def say(message: object) -> None:
     """One line. A file's name cannot break it, or send codes to the terminal."""
     print("".join(c if c.isprintable() else repr(c)[1:-1] for c in str(message)), file=sys.stderr)
+
+
+@contextmanager
+def told_warnings() -> Iterator[None]:
+    """Show each warning of the block as one line."""
+    with warnings.catch_warnings():
+        warnings.showwarning = lambda message, *_: say(f"textdet: {message}")
+        yield
 
 
 def plural(count: int, noun: str) -> str:
@@ -72,9 +82,17 @@ def _tell_damage(name: object, summary: Summary) -> None:
         say(f"textdet: {name}: damaged or missing video at {spans}{' and later' * (len(summary.skipped) > 5)}")
 
 
-def run_archive(total: int, outcomes: Iterable["Outcome"], *, quiet: bool) -> bool:
+def _tell_left_out(listing: "Listing") -> None:
+    for reason, paths in listing.left_out.items():
+        more = f" and {len(paths) - 5:,} more" * (len(paths) > 5)
+        say(f"left out ({reason}): {', '.join(map(str, sorted(paths)[:5]))}{more}")
+
+
+def run_archive(listing: "Listing", outcomes: Iterable["Outcome"], *, quiet: bool) -> bool:
     """Follow an archive's outcomes under a progress bar, list the failures, and say whether there were none."""
-    errors, done, began = [], 0, time.monotonic()
+    total, errors, done, began = len(listing.videos), [], 0, time.monotonic()
+    if not quiet:
+        _tell_left_out(listing)
     try:
         for outcome in with_progress(outcomes, total, "tracking", "videos", quiet=quiet):
             if outcome.error:

@@ -1,14 +1,23 @@
 """A saved track file in another format, without detecting or tracking again."""
 
-from contextlib import ExitStack, closing
+from contextlib import closing
 from pathlib import Path
 
-from stream.exports.loading import load_tracks
+from stream.exports.crop_folder import crop_saver
+from stream.exports.loading import TrackFile, load_tracks, named_faults
 from stream.exports.output import SUBTITLES, TrackOutput, format_of
 from stream.files import STANDARD_OUTPUT, check_outputs, named_errors
 from stream.options import PathName
+from stream.outputs import Output, Outputs
 from textdet.errors import TextdetError
-from textdet.runtime.atomic import atomic_path
+
+
+def _needs_reading(saved: TrackFile, kind: str, *, asked: bool) -> bool:
+    """Subtitles need some text, which the user may have typed in."""
+    if saved.settings.get("read") or not (asked or kind in SUBTITLES):
+        return False
+    unread = {track["text"] is None for track in saved.store.entries("tracks")}
+    return True in unread if asked else unread == {True}
 
 
 def export_tracks(
@@ -26,22 +35,23 @@ def export_tracks(
     """
     if output is None and crops is None:
         raise TextdetError("give an output, or a folder for crops")
-    saved, path = load_tracks(tracks), Path(output) if output else None
-    kind = format_of(path) if path else ""
-    check_outputs([path] if path else [], [Path(tracks)], force=force)
-    try:
-        unread = not saved.settings.get("read") and all(track["text"] is None for track in saved.tracks)
-        read = unread and bool(saved.tracks) and (read or kind in SUBTITLES)
+    tracks, path = Path(tracks), Path(output) if output else None
+    kind, files = format_of(path) if path else "", [path] if path and path != STANDARD_OUTPUT else []
+    with named_errors(tracks):
+        check_outputs(files, [tracks])
+    with Outputs([tracks], force=force) as outputs, named_faults(tracks):
+        scratch = outputs.claim(Output(files[0])) if files else None
+        saved = load_tracks(tracks)
+        read = _needs_reading(saved, kind, asked=read)
         if crops or read:
-            from stream.exports.revisit import revisit  # video libraries are slow to load
+            from stream.exports.revisit import find_video, revisit  # video libraries are slow to load
 
-            revisit(saved, Path(video or saved.video["source"]), Path(crops) if crops else None, read=read, force=force)
+            found, parts = find_video(saved, tracks, Path(video) if video else None)
+            check_outputs(files, parts)
+            revisit(saved, found, crop_saver(Path(crops), outputs) if crops else None, read=read)
         if path:
-            with named_errors(path), ExitStack() as stack:
-                scratch = None if path == STANDARD_OUTPUT else stack.enter_context(atomic_path(path))
-                file = stack.enter_context(closing(TrackOutput(scratch, kind, saved.head)))
+            with named_errors(path), closing(TrackOutput(scratch, kind, saved.head, final_text=True)) as file:
                 for entry in saved.entries():
                     file.write(entry)
-                file.finish([], {"complete": saved.complete, "skipped": saved.skipped})
-    except (LookupError, TypeError, ValueError, AttributeError) as error:
-        raise TextdetError(f"{tracks}: a frame or a track is not as textdet wrote it ({error})") from error
+                file.finish({}, saved.tail)
+        outputs.publish()

@@ -2,18 +2,29 @@
 
 from collections.abc import Callable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-import numpy as np
+from stream.files import named_errors, save_image
+from stream.outputs import Output, Outputs
 
-from stream.files import check_outputs, named_errors, save_image
+if TYPE_CHECKING:
+    import numpy as np
+
+CropSaver = Callable[[int, "np.ndarray"], None]  # takes a track's id and its RGB picture
 
 
-def crop_saver(folder: Path, *, force: bool) -> Callable[[int, np.ndarray], None]:
-    """Crops of an earlier run would pass for those of this one, so `force` removes them."""
-    older = sorted(folder.glob("track-" + "[0-9]" * 6 + ".png"))
-    check_outputs(older, [], force=force)
+def crops_in(folder: Path) -> Output:
+    return Output(folder / "crops", "track-" + "[0-9]" * 6 + ".png")
+
+
+def crop_saver(folder: Path, outputs: Outputs) -> CropSaver:
+    """The crops reach the folder when `outputs` are published, in place of all earlier ones."""
     with named_errors(folder):
         folder.mkdir(parents=True, exist_ok=True)
-        for path in older:
-            path.unlink()
-    return lambda track, image: save_image(image, folder / f"track-{track:06}.png")
+    scratch = outputs.claim(crops_in(folder))
+
+    def save(track: int, image: "np.ndarray") -> None:
+        with named_errors(folder):
+            save_image(image, scratch / f"track-{track:06}.png")
+
+    return save

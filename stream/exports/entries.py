@@ -11,6 +11,10 @@ if TYPE_CHECKING:
     from tracking import TrackedWords
 
 FORMAT, VERSION = "textdet-tracks", 1
+FILE_FIELDS = "format", "version", "video", "settings", "complete", "skipped"
+# The lists that follow `frames`, each with the field of a frame that holds the entries known to be over by then.
+# An entry has its id under the list's name in the singular, and `first_frame`, `last_frame`, `start` and `end`.
+LISTS = {"tracks": "ended"}
 
 Entry = dict[str, Any]
 

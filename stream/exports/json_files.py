@@ -6,7 +6,7 @@ from typing import IO
 
 import orjson
 
-from stream.exports.entries import Entry
+from stream.exports.entries import LISTS, Entry
 
 SPOOLED_BYTES = 4_000_000
 
@@ -16,35 +16,53 @@ def _dumps(value: object) -> bytes:
 
 
 class _Frames:
+    """Encodes frames, and notes the text on their words, by which a reader of the file will know a correction."""
+
     def __init__(self) -> None:
         self._words: list[Entry] | None = None
         self._encoded = orjson.Fragment(b"")
+        self._read_as: dict[int, list[tuple[int, str | None]]] = {}
 
-    def dumps(self, frame: Entry) -> bytes:
+    def _note(self, track: int, frame: int, text: str | None) -> None:
+        runs = self._read_as.get(track)
+        if text != (runs[-1][1] if runs else None):
+            self._read_as.setdefault(track, []).append((frame, text))
+
+    def _with_read_as(self, track: Entry) -> Entry:
+        self._note(track["track"], track["last_frame"] + 1, track["text"])
+        plain = {name: value for name, value in track.items() if name != "read_as"}
+        return plain | {"read_as": runs} if (runs := self._read_as.pop(track["track"], None)) else plain
+
+    def prepared(self, frame: Entry) -> Entry:
         if frame["words"] is not self._words:
             self._words, self._encoded = frame["words"], orjson.Fragment(_dumps(frame["words"]))
-        return _dumps(frame | {"words": self._encoded})
+            for word in frame["words"]:
+                self._note(word["track"], frame["frame"], word.get("text"))
+        return frame | {"words": self._encoded, "ended": list(map(self._with_read_as, frame["ended"]))}
 
 
 class JsonWriter:
-    """Closed tracks wait in a scratch file, since they follow the frames and a long video has many."""
+    """The entries of the lists wait in scratch files, since they follow the frames and a long video has many."""
 
     def __init__(self, file: IO[bytes], head: Entry) -> None:
         self._file, self._frames, self._comma = file, _Frames(), b"\n"
-        self._closed = tempfile.SpooledTemporaryFile(SPOOLED_BYTES)  # noqa: SIM115
+        self._lists = {name: tempfile.SpooledTemporaryFile(SPOOLED_BYTES) for name in LISTS}  # noqa: SIM115
         file.write(_dumps(head)[:-1] + b',\n"frames":[')
 
     def write(self, frame: Entry) -> None:
-        self._file.write(self._comma + self._frames.dumps({key: frame[key] for key in frame if key != "ended"}))
+        frame = self._frames.prepared(frame)
+        for name, waiting in self._lists.items():
+            for entry in frame.pop(LISTS[name]):
+                waiting.write((b",\n" if waiting.tell() else b"\n") + _dumps(entry))
+        self._file.write(self._comma + _dumps(frame))
         self._comma = b",\n"
-        for track in frame["ended"]:
-            self._closed.write((b",\n" if self._closed.tell() else b"\n") + _dumps(track))
 
     def finish(self, tail: Entry) -> None:
-        self._file.write(b'],\n"tracks":[')
-        with self._closed:
-            self._closed.seek(0)
-            shutil.copyfileobj(self._closed, self._file)
+        for name, waiting in self._lists.items():
+            self._file.write(f'],\n"{name}":['.encode())
+            with waiting:
+                waiting.seek(0)
+                shutil.copyfileobj(waiting, self._file)
         self._file.write(b"],\n" + _dumps(tail)[1:] + b"\n")
 
 
@@ -57,7 +75,7 @@ class LinesWriter:
     def write(self, frame: Entry) -> None:
         if self._waiting:
             self._file.write(self._waiting + b"\n")
-        self._waiting, self._head = self._frames.dumps(frame | self._head), {}
+        self._waiting, self._head = _dumps(self._frames.prepared(frame) | self._head), {}
 
     def finish(self, tail: Entry) -> None:
         if self._waiting:

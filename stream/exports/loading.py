@@ -1,77 +1,161 @@
 """Saved tracks, read back."""
 
-import gzip
-import zlib
-from collections import defaultdict
-from collections.abc import Iterator
+import math
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
-import orjson
-
-from stream.exports.entries import FORMAT, VERSION, Entry
-from stream.files import check_suffix
+from stream.exports.edits import Sightings, clipped, corrected_text, rebuilt, widened
+from stream.exports.entries import FORMAT, LISTS, VERSION, Entry
+from stream.exports.parsing import is_lines, read_parts
+from stream.exports.store import Frames, Store
 from stream.options import PathName
 from textdet.errors import TextdetError
 
-_FRAME_FIELDS = "frame", "time", "keyframe", "searched", "words"
+
+class TrackFileWarning(UserWarning):
+    """A track file was read, but may not hold what its user expects."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class TrackFile:
-    """The fields of a track file, as plain lists and dicts."""
+    """The fields of a track file, as lists and dicts. `frames` is read-only, and stays on disk."""
 
     video: Entry
     settings: Entry
-    frames: list[Entry] = field(repr=False)
-    tracks: list[Entry] = field(repr=False)
     complete: bool
     skipped: list[list[float]]
+    store: Store = field(repr=False)
+
+    @property
+    def frames(self) -> Sequence[Entry]:
+        return Frames(self.store)
+
+    @cached_property
+    def tracks(self) -> list[Entry]:
+        return list(self.store.entries("tracks"))
 
     @property
     def head(self) -> Entry:
         return {"format": FORMAT, "version": VERSION, "video": self.video, "settings": self.settings}
 
+    @property
+    def tail(self) -> Entry:
+        return {"complete": self.complete, "skipped": self.skipped}
+
+    def __eq__(self, other: object) -> bool:
+        names = "head", "tail", "frames", *LISTS
+        return isinstance(other, TrackFile) and all(getattr(self, name) == getattr(other, name) for name in names)
+
     def entries(self) -> Iterator[Entry]:
-        """Each frame with the tracks that end on it, and with its words' final text."""
-        ending = defaultdict(list)
-        for track in self.tracks:
-            ending[track["last_frame"]].append(track)
-        texts = {track["track"]: {"text": track["text"]} for track in self.tracks if track["text"] is not None}
+        """Each frame with the entries that ended on it or since the frame before, and with its words' final text."""
+        before, texts = -math.inf, dict[int, str | None]()
         for frame in self.frames:
-            words = [word | texts.get(word["track"], {}) for word in frame["words"]] if texts else frame["words"]
-            yield frame | {"words": words, "ended": ending[frame["frame"]]}
+            shown = (word["track"] for word in frame["words"])
+            texts = {track: texts[track] if track in texts else self._text(track) for track in shown}
+            for word in frame["words"]:
+                if (text := texts[word["track"]]) is None:
+                    word.pop("text", None)
+                else:
+                    word["text"] = text
+            yield frame | {ended: self.store.ending(name, before, frame["frame"]) for name, ended in LISTS.items()}
+            before = frame["frame"]
+
+    def _text(self, track: int) -> str | None:
+        return (self.store.get("tracks", track) or {}).get("text")
 
 
-def read_json(path: Path) -> Entry:
-    """A `.json` or `.jsonl` file, gzipped or not, as one document."""
-    kind = check_suffix(path, [".json", ".jsonl", ".json.gz", ".jsonl.gz"])
+@contextmanager
+def named_faults(path: PathName) -> Iterator[None]:
+    """For code that takes a track file's entries to be of the right shape."""
     try:
-        with (gzip.open if kind.endswith(".gz") else open)(path, "rt", encoding="utf-8-sig") as file:
-            if not kind.startswith(".jsonl"):
-                return dict(orjson.loads(file.read()))
-            lines = [orjson.loads(line) for line in file if line.strip()]
-        frames = [{name: line[name] for name in _FRAME_FIELDS} for line in lines]
-        tracks = [track for line in lines for track in line["ended"]]
-        return {"complete": False, "skipped": []} | lines[0] | lines[-1] | {"frames": frames, "tracks": tracks}
-    except UnicodeError as error:
-        raise TextdetError(f"{path}: is not UTF-8 text; save it as UTF-8") from error
-    except (OSError, EOFError, zlib.error) as error:
-        raise TextdetError(f"{path}: {getattr(error, 'strerror', None) or error}") from error
-    except orjson.JSONDecodeError as error:
-        raise TextdetError(f"{path}: is not whole JSON ({error.msg})") from error
-    except (ValueError, LookupError, TypeError) as error:
-        raise TextdetError(f"{path}: is not a track file") from error
+        yield
+    except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError) as error:
+        fault = f"no {error}" if isinstance(error, KeyError) else error
+        raise TextdetError(f"{path}: a frame or a track is not as textdet wrote it ({fault})") from error
+
+
+def _check_format(fields: Entry, path: Path) -> None:
+    if fields.get("format") != FORMAT:
+        lost = ", or has lost its first line" if is_lines(path) else ""
+        raise TextdetError(f"{path}: is not a track file{lost}")
+    if fields.get("version") != VERSION:
+        raise TextdetError(f"{path}: has format version {fields.get('version')}; this textdet reads {VERSION}")
+
+
+def _read(path: Path, store: Store) -> Entry:
+    """Put the long lists into the store as they are, and return the other fields."""
+    fields: Entry = {}
+    for position, (name, value) in enumerate(read_parts(path)):
+        if name == "frames":
+            store.add_frame(value)
+        elif name in LISTS:
+            store.put(f"saved {name}", position, value)
+        else:
+            fields[name] = value
+            if "format" in fields and "version" in fields:
+                _check_format(fields, path)
+    _check_format(fields, path)
+    return fields
+
+
+def _tracks(saved: TrackFile, sightings: Sightings, path: Path, *, lost_lines: bool) -> Iterator[Entry]:
+    """The saved tracks, to be stored one by one, and then any whose entry was lost."""
+    fps, overruled = saved.video["fps"], []
+    for track in saved.store.entries("saved tracks"):
+        if seen := sightings.of(track["track"]):
+            track = widened(track, rebuilt(seen, fps))
+            if "read_as" in track or not saved.settings.get("read"):
+                track["text"] = corrected_text(track, seen, path)
+            elif any(text != track["text"] for *_, text in seen["texts"]):
+                overruled.append(track["track"])
+        yield track
+    for seen in sightings:
+        if saved.store.get("tracks", seen["track"]):
+            continue
+        if not lost_lines:
+            where = f"track {seen['track']} is on frame {seen['first_frame']}, but has no entry"
+            raise TextdetError(f"{path}: {where}; put that back, or remove the track's words too")
+        yield rebuilt(seen, fps)
+    if overruled:
+        which = ", ".join(map(str, overruled[:5])) + " and more" * (len(overruled) > 5)
+        message = f"{path}: the frames and the entry of track {which} differ in text; exports take the entry's"
+        warnings.warn(message, TrackFileWarning, stacklevel=3)
 
 
 def load_tracks(path: PathName) -> TrackFile:
-    """Read a track file that textdet wrote: `.json` or `.jsonl`, gzipped or not."""
-    saved = read_json(Path(path))
-    if saved.get("format") != FORMAT:
-        raise TextdetError(f"{path}: is not a track file")
-    if saved.get("version") != VERSION:
-        raise TextdetError(f"{path}: has format version {saved.get('version')}; this textdet reads {VERSION}")
-    try:
-        return TrackFile(*(saved[name] for name in ("video", "settings", "frames", "tracks", "complete", "skipped")))
-    except KeyError as error:
-        raise TextdetError(f"{path}: has no {error}") from error
+    """Read a track file that textdet wrote: `.json` or `.jsonl`, gzipped or not, and perhaps edited or cut since."""
+    path, store = Path(path), Store()
+    with named_faults(path):
+        fields = _read(path, store)
+        if is_cut := is_lines(path) and "complete" not in fields:
+            warnings.warn(f"{path}: is cut short, and is read as far as it goes", TrackFileWarning, stacklevel=2)
+            fields |= {"complete": False, "skipped": []}
+        try:
+            saved = TrackFile(fields["video"], fields["settings"], fields["complete"], fields["skipped"], store)
+        except KeyError as error:
+            raise TextdetError(f"{path}: has no {error}") from error
+        if not saved.frames:
+            raise TextdetError(f"{path}: has no frames")
+
+        sightings = Sightings(store, path)
+        for frame in saved.frames:
+            sightings.add(frame)
+        sightings.finish()
+        first, last = saved.frames[0], saved.frames[-1]
+        span = {"first_frame": first["frame"], "last_frame": last["frame"], "start": first["time"]}
+        span["end"] = round(last["time"] + 1 / saved.video["fps"], 6)
+
+        lists = {name: store.entries(f"saved {name}") for name in LISTS}
+        lists["tracks"] = _tracks(saved, sightings, path, lost_lines=is_cut or (is_lines(path) and sightings.has_gaps))
+        for name, entries in lists.items():
+            key = name.removesuffix("s")
+            for entry in entries:
+                if store.get(name, entry[key]):
+                    raise TextdetError(f"{path}: {key} {entry[key]} has two entries")
+                if kept := clipped(entry, span):
+                    store.put(name, entry[key], kept)
+    return saved

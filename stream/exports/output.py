@@ -42,15 +42,15 @@ def format_of(path: Path) -> str:
 
 
 class TrackOutput:
-    """Writes to `path`, or to standard output if that is None."""
+    """Writes to `path`, or to standard output if that is None. With `final_text`, no word's text will change."""
 
-    def __init__(self, path: Path | None, kind: str, head: Entry) -> None:
+    def __init__(self, path: Path | None, kind: str, head: Entry, *, final_text: bool = False) -> None:
         self._files, self._streams = ExitStack(), path is None
         self._file: IO[bytes] = self._files.enter_context(path.open("wb")) if path else sys.stdout.buffer
         if kind.endswith(".gz"):
             self._file = cast(IO[bytes], self._files.enter_context(gzip.GzipFile("", "wb", 3, self._file, mtime=0)))
         self._writer = WRITERS[kind](self._file, head)
-        self._settles = kind in (".csv", ".xml") and bool(head["settings"].get("read"))
+        self._settles = kind in (".csv", ".xml") and bool(head["settings"].get("read")) and not final_text
         self._held: deque[Entry] = deque()  # the last frame waits too: it may have to end the open tracks
         self._texts: dict[int, str] = {}
 
@@ -73,9 +73,11 @@ class TrackOutput:
         if self._streams:
             self._file.flush()
 
-    def finish(self, still_open: list[Entry], tail: Entry) -> None:
+    def finish(self, still_open: dict[str, list[Entry]], tail: Entry) -> None:
+        """What is `still_open` ends on the last frame. It is given by the frame's field, such as `ended`."""
         if self._held:
-            self._held[-1] = self._held[-1] | {"ended": self._held[-1]["ended"] + still_open}
+            last = self._held[-1]
+            self._held[-1] = last | {ended: last[ended] + entries for ended, entries in still_open.items()}
         while self._held:
             self._release()
         self._writer.finish(tail)

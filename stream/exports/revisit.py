@@ -1,41 +1,73 @@
 """A second pass over a video whose tracks are known, to read them or to cut them out."""
 
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, suppress
 from pathlib import Path
 
 import numpy as np
 
-from stream.exports.crop_folder import crop_saver
+from stream.exports.crop_folder import CropSaver
+from stream.exports.entries import Entry
+from stream.exports.fingerprint import fingerprint
 from stream.exports.loading import TrackFile
 from stream.options import Options, core_count
 from stream.pipeline.reading import reader_for
-from stream.video.source import Source
+from stream.video.local_files import local_input
+from stream.video.source import Frame, Source
 from textdet.errors import TextdetError
 
+SAME_TIME = 1e-3  # seconds
 
-def revisit(saved: TrackFile, video: Path, crops: Path | None, *, read: bool, force: bool) -> None:
-    """With `read`, the tracks in `saved` get their text."""
-    if not video.is_file():
+
+def _other_video(video: object, sign: str) -> TextdetError:
+    return TextdetError(f"{video}: is not the video that the tracks came from ({sign}); name that with --video")
+
+
+def find_video(saved: TrackFile, tracks: Path, given: Path | None) -> tuple[Path, list[Path]]:
+    """The video and the files that it consists of. It is looked for beside the track file, and then from here."""
+    named, known = Path(saved.video["source"]), saved.video.get("fingerprint")
+    places = [given] if given else [tracks.parent / named, tracks.parent / named.name, named]
+    found = {}
+    for place in places:
+        with suppress(OSError, TextdetError):
+            if all(map(Path.is_file, files := local_input(place).files)):
+                found[place] = files
+    if not found:
         raise TextdetError(
-            f"{video}: not found; reading words and saving crops need the video, so name it with --video"
+            f"{places[-1]}: not found; reading words and saving crops need the video, so name it with --video"
         )
+    for place, files in found.items():
+        if known in (None, fingerprint(files)):
+            return place, files
+    raise _other_video(next(iter(found)), "its fingerprint differs")
+
+
+def _paired(saved: TrackFile, source: Source, video: Path) -> Iterator[tuple[Entry, Frame]]:
+    """Each saved frame with its picture. For a file with no fingerprint, size and times are all there is to check."""
+    if source.display.size != (saved.video["width"], saved.video["height"]):
+        raise _other_video(video, "its size differs")
+    frames = source.frames(saved.frames[0]["time"])
+    for entry in saved.entries():
+        frame = next((frame for frame in frames if frame.time > entry["time"] - SAME_TIME), None)
+        if frame is None or frame.index != entry["frame"] or frame.time > entry["time"] + SAME_TIME:
+            raise _other_video(video, f"it has no frame {entry['frame']} at {entry['time']} s")
+        yield entry, frame
+    ran_to_the_end = saved.complete and saved.settings.get("end") is None
+    if "fingerprint" not in saved.video and ran_to_the_end and next(frames, None):
+        raise _other_video(video, "it goes on after their last frame, and they are marked complete")
+
+
+def revisit(saved: TrackFile, video: Path, keep: CropSaver | None, *, read: bool) -> None:
+    """With `read`, the tracks in `saved` that have no text get it."""
     with closing(Source(video.absolute(), threads=core_count())) as source:
-        if source.display.size != (saved.video["width"], saved.video["height"]):
-            raise TextdetError(f"{video}: is not the video that the tracks came from")
-        reader = reader_for(
-            Options(read=read), source.display.colours, crop_saver(crops, force=force) if crops else None
-        )
+        reader = reader_for(Options(read=read), source.display.colours, keep)
         assert reader
-        frames = source.frames(saved.frames[0]["time"]) if saved.frames else iter(())
-        for entry in saved.entries():
-            frame = next(frames, None)
-            if frame is None or abs(frame.time - entry["time"]) > 1e-3:
-                raise TextdetError(f"{video}: is not the video that the tracks came from")
+        for entry, frame in _paired(saved, source, video):
             tracks, quads = (np.array([word[name] for word in entry["words"]]) for name in ("track", "quad"))
             reader.look(frame.planes, frame.time, tracks, quads)
             for track in entry["ended"]:
-                text = reader.finish(track["track"])
-                if read:
-                    track["text"], track["text_score"] = text
+                text, score = reader.finish(track["track"])
+                if read and track["text"] is None:
+                    saved.store.put("tracks", track["track"], track | {"text": text, "text_score": score})
     if read:
         saved.settings["read"] = True

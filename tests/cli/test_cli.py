@@ -16,6 +16,7 @@ from conftest import COMMAND, wait_until
 from PIL import Image
 
 from stream.cli.commands import main
+from textdet import Detector
 from textdet.methods import METHODS
 
 
@@ -36,7 +37,7 @@ def textdet(in_tmp, monkeypatch, capsys):
 
 
 def files():
-    return sorted(path.name for path in Path().iterdir())
+    return sorted(path.name for path in Path().iterdir() if path.name != ".textdet")
 
 
 def test_annotate_with_only_a_video(textdet, clip, read_json):
@@ -52,6 +53,7 @@ def test_annotate_with_only_a_video(textdet, clip, read_json):
         True,
         [],
     )
+    assert saved["video"].pop("fingerprint")
     assert saved["video"] == {"source": str(clip), "width": 320, "height": 192, "fps": 25}
     assert saved["frames"][0].keys() == {"frame", "time", "keyframe", "searched", "words"}
     assert saved["frames"][0]["words"][0].keys() == {"track", "line", "quad", "box", "score", "origin"}
@@ -154,6 +156,38 @@ def test_detect_then_evaluate(textdet):
     ]
 
 
+@pytest.mark.parametrize("error", [MemoryError(), RuntimeError("Failed to allocate\nmemory")])
+def test_an_image_that_exhausts_memory_loses_no_other(textdet, monkeypatch, error):
+    def explain(detector, planes):
+        if planes.size == (400, 400):
+            raise error
+        return real(detector, planes)
+
+    real = Detector.explain
+    monkeypatch.setattr(Detector, "explain", explain)
+    for name, image in zip("abc", [sign()[0], np.zeros((400, 400, 3), np.uint8), sign()[0]], strict=True):
+        Image.fromarray(image).save(f"{name}.png")
+    code, _, (line,) = textdet("detect", ".", "-o", "words.jsonl", "-q")
+    assert code == 1 and line.startswith("textdet: b.png: ") and "memory" in line
+    assert [json.loads(line)["image"] for line in Path("words.jsonl").read_text().splitlines()] == ["a.png", "c.png"]
+
+
+def test_detect_replaces_only_its_own_unchanged_drawings(textdet):
+    Image.fromarray(sign()[0]).save("a.png")
+    for _ in range(2):
+        assert textdet("detect", "a.png", "-o", "words.jsonl", "--draw", "drawn")[0] == 0
+    Image.new("L", (9, 9)).save("drawn/a.png")
+    assert "drawn/a.png: already exists, and was changed" in textdet("detect", "a.png", "--draw", "drawn")[2][0]
+
+
+def test_export_says_in_one_line_that_a_file_was_cut(textdet, clip):
+    Path("cut.jsonl").write_text(textdet("track", clip, "-o", "-")[1][:3000])
+    assert textdet("export", "cut.jsonl", "-o", "out.csv", "-q")[::2] == (
+        0,
+        ["textdet: cut.jsonl: is cut short, and is read as far as it goes"],
+    )
+
+
 def test_evaluate_track_files(textdet, clip):
     truth = [
         {"frame": n, "words": [{"track": k, "quad": q.tolist()} for k, q in enumerate(sign(n)[1])]} for n in range(25)
@@ -185,7 +219,10 @@ def test_it_works_where_no_cache_can_be_written(clip, in_tmp, read_json):
     environment = {"HOME": str(in_tmp / "home"), "PYTHONPATH": "site"}
     subprocess.run([sys.executable, "-c", program, "track", clip], env=environment, check=True)
     assert len(read_json("sign.tracks.json")["tracks"]) == 4
-    assert set(in_tmp.rglob("*")) - before == {in_tmp / "sign.tracks.json"}
+    assert {path.relative_to(in_tmp).parts[0] for path in set(in_tmp.rglob("*")) - before} == {
+        "sign.tracks.json",
+        ".textdet",
+    }
 
 
 def test_standard_input(in_tmp, read_json):

@@ -144,7 +144,7 @@ def test_crops_are_upright(tmp_path):
     tracks = save_tracks(video, tmp_path / "t.json", crops=tmp_path / "a").outputs[0]
     export_tracks(tracks, crops=tmp_path / "b")
     for folder in "ab":
-        (crop,) = (tmp_path / folder).iterdir()
+        (crop,) = (tmp_path / folder).glob("*.png")
         assert default_recogniser().read(np.asarray(Image.open(crop)))[0] == "Harbour"
     with pytest.raises(TextdetError, match="already exists"):
         export_tracks(tracks, crops=tmp_path / "a")
