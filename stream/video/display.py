@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import chain, groupby
 
@@ -14,7 +14,8 @@ from av.video.reformatter import ColorRange, VideoReformatter
 
 from textdet.planes import Planes
 
-_RGB, _BT709, _UNSPECIFIED = 0, 1, 2  # FFmpeg's codes for colour matrices
+_RGB, _BT709, _UNSPECIFIED, _YCGCO, _BT2020 = 0, 1, 2, 8, 9  # FFmpeg's codes for colour matrices
+_YCGCO_TO_RGB = np.array([[1, -1, 1, -16], [1, 1, 0, -144], [1, -1, -1, 240]]) * 255 / 219  # from limited range
 _VALUES = np.arange(256)
 _FULL_LUMA = np.clip((_VALUES - 16) * 255 / 219, 0, 255).round().astype(np.uint8)
 _FULL_CHROMA = np.clip((_VALUES - 128) * 255 / 224 + 128, 0, 255).round().astype(np.uint8)
@@ -56,8 +57,17 @@ def frame_of(planes: Planes, colours: Colours, size: tuple[int, int]) -> av.Vide
     return frame
 
 
+def _scalable(matrix: int) -> int:
+    """FFmpeg's scaler refuses YCgCo and all matrices after BT.2020's, even where it has only to resize the planes."""
+    return _BT2020 if matrix >= _YCGCO else matrix
+
+
 def rgb_of(planes: Planes, colours: Colours) -> np.ndarray:
-    return np.ascontiguousarray(frame_of(planes, colours, planes.size).to_ndarray(format="rgb24"))
+    if colours.matrix == _YCGCO:
+        chroma = [cv2.resize(plane, planes.size) for plane in (planes.u, planes.v)]
+        return cv2.transform(cv2.merge([planes.y, *chroma]), _YCGCO_TO_RGB)
+    frame = frame_of(planes, replace(colours, matrix=_scalable(colours.matrix)), planes.size)
+    return np.ascontiguousarray(frame.to_ndarray(format="rgb24"))
 
 
 class Display:
@@ -79,6 +89,7 @@ class Display:
     def show(self, frame: av.VideoFrame) -> Planes:
         full = frame.color_range == ColorRange.JPEG
         if full or frame.format.name != "yuv420p" or (frame.width, frame.height) != self._unturned:
+            frame.colorspace = _scalable(frame.colorspace)
             frame = self._reformatter.reformat(
                 frame,
                 *self._unturned,
