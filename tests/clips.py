@@ -48,6 +48,11 @@ def sign_frames(count=25):
     return [sign(index)[0] for index in range(count)]
 
 
+def noise_frames(count):
+    """Tiny RGB pictures that differ from each other and do not compress."""
+    return np.random.default_rng(0).integers(0, 256, (count, 32, 48, 3), np.uint8)
+
+
 def write_video(
     path,
     frames,

@@ -23,6 +23,7 @@ from stream.live.peer import BadOffer, Peer
 from stream.options import Options
 from stream.pipeline.concurrency import call_on
 from stream.pipeline.realtime import Helpers
+from stream.video.addresses import is_file
 from textdet.errors import TextdetError
 
 MAX_VIEWERS, MAX_CAMERAS, MAX_OFFER_BYTES = 16, 4, 65536
@@ -76,9 +77,8 @@ class Endpoints:
 
     async def _info(self, _: web.Request) -> web.Response:
         source, settings = self._broadcast and self._broadcast.source, self._helpers.searcher.settings
-        name, size, rate = (
-            (Path(source.name).name, source.display.size, source.rate) if source else ("camera", (1, 1), 30)
-        )
+        name, size, rate = (source.name, source.display.size, source.rate) if source else ("camera", (1, 1), 30)
+        name = Path(name).name if is_file(name) else name  # a viewer has no business with the server's folders
         servers = [{key: value for key, value in vars(server).items() if value} for server in self._ice_servers]
         head = head_entry(name, size, float(rate), settings)
         return web.json_response({"mode": "watch" if source else "send", "head": head, "iceServers": servers})

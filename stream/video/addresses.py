@@ -7,6 +7,8 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 STANDARD_INPUT = "-"
+_ADDRESS = re.compile(r"[a-z][a-z0-9+]+://", re.IGNORECASE)  # also of a kind that we refuse
+_HOST = re.compile(r"[\w.:-]+")
 _NETWORK = re.compile(r"(rtsps?|rtmps?|https?)://", re.IGNORECASE)
 _CAMERA = re.compile(r"/dev/(video\d+|v4l/.+)|camera:.+")
 _CAMERA_FORMAT = {"darwin": "avfoundation", "win32": "dshow"}.get(sys.platform, "v4l2")
@@ -20,24 +22,32 @@ def is_file(name: str | os.PathLike[str]) -> bool:
     return not (name == STANDARD_INPUT or is_network(name) or _CAMERA.fullmatch(os.fspath(name)))
 
 
-def ffmpeg_address(name: str) -> tuple[str, str | None]:
-    """What FFmpeg is to open for a source that is not a file, and as which format if it cannot tell."""
-    if name == STANDARD_INPUT:
-        return "pipe:0", None
-    return (name, None) if is_network(name) else (name.removeprefix("camera:"), _CAMERA_FORMAT)
+def device_address(name: str) -> tuple[str, str | None]:
+    """What FFmpeg is to open for standard input or a camera, and as which format if it cannot tell."""
+    return ("pipe:0", None) if name == STANDARD_INPUT else (name.removeprefix("camera:"), _CAMERA_FORMAT)
+
+
+def _host_and_port(address: str) -> tuple[str, int | None]:
+    """No host if the address is malformed, as when a password holds a slash: that might be part of the password."""
+    try:
+        parts = urlsplit(address)
+        host, port = parts.hostname or "", parts.port
+    except ValueError:
+        return "", None
+    return (host, port) if _HOST.fullmatch(host) else ("", None)
 
 
 def shown_name(name: str | os.PathLike[str]) -> str:
-    """For messages and track files: without the password, query or stream key that an address may hold."""
-    if not is_network(name):
-        return os.fspath(name)
-    scheme, rest = os.fspath(name).split("://", 1)
-    place = re.split("[?#;&]", rest.rpartition("@")[2])[0]
-    return f"{scheme}://{'/'.join(place.split('/')[:2]) if scheme.lower().startswith('rtmp') else place}"
+    """For messages and track files. Of an address only the scheme, host and port: any other part may be a secret."""
+    name = os.fspath(name)
+    if not (address := _ADDRESS.match(name)):
+        return name
+    host, port = _host_and_port(name)
+    return address[0] + (f"[{host}]" if ":" in host else host or "...") + (f":{port}" if port else "")
 
 
 def stem(name: str | os.PathLike[str]) -> str:
     """The start of the default names for its outputs."""
-    if is_network(name):
-        return Path(urlsplit(shown_name(name)).path).stem or "stream"
+    if _ADDRESS.match(os.fspath(name)):
+        return _host_and_port(os.fspath(name))[0].replace(":", "-").strip("-") or "stream"
     return Path(name).stem if is_file(name) else "stdin" if name == STANDARD_INPUT else "camera"

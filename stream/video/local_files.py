@@ -8,14 +8,14 @@ from pathlib import Path
 
 import av
 
+from stream.video.hls import HLS_REFERENCE, HLS_SIGNATURE
 from textdet.errors import TextdetError
 
 PLAYLIST_SUFFIXES = ".ffconcat", ".ffcat", ".m3u8", ".m3u"
 PLAYLIST_FORMATS = {"concat", "dash", "hls", "imf"}  # FFmpeg's demuxers that open the files that a file names
-FRAME_NUMBER = re.compile(r"%(0\d+)?d")
-_PLAYLIST_SIGNATURES = b"ffconcat version", b"#EXTM3U"
+_FRAME_NUMBER = re.compile(r"%(0\d+)?d")
+_PLAYLIST_SIGNATURES = b"ffconcat version", HLS_SIGNATURE
 _CONCAT_PART = re.compile(r"^[ \t]*file[ \t]+(\S+)", re.MULTILINE)
-_HLS_PART = re.compile(r'^(?:#.*\bURI="([^"\n]+)"|[ \t]*([^#\s].*))', re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -25,15 +25,18 @@ class LocalInput:
     url: str
     options: dict[str, str]
     files: list[Path]
+    lacks_parts: bool = False  # a playlist names files that are not there
 
 
 def local_input(path: Path) -> LocalInput:
     """Only a name that says so leads to other files: FFmpeg by itself would go by the content."""
-    if FRAME_NUMBER.search(path.name) and not path.exists():
+    if _FRAME_NUMBER.search(path.name) and not path.exists():
         return _image_sequence(path)
     url, options = f"file:{path.absolute()}", {"pattern_type": "none"}  # a name may hold a colon or a per cent sign
     if path.suffix.lower() in PLAYLIST_SUFFIXES:
-        return LocalInput(url, options, list(dict.fromkeys(_with_parts(path))))
+        named = list(dict.fromkeys(_with_parts(path)))
+        files = [file for file in named if file.exists()]
+        return LocalInput(url, options, files, files != named)
     if _is_playlist(path):
         raise TextdetError(f"{path}: is a list of other files, which is followed only if named .ffconcat or .m3u8")
     return LocalInput(url, options | {"format_whitelist": ",".join(av.formats_available - PLAYLIST_FORMATS)}, [path])
@@ -55,17 +58,16 @@ def _with_parts(path: Path, within: tuple[Path, ...] = ()) -> Iterator[Path]:
         return
     text = path.read_text(encoding="utf-8", errors="surrogateescape")
     if text.startswith("#"):
-        names = [(uri or line).strip().removeprefix("file:") for uri, line in _HLS_PART.findall(text)]
+        names = [name.strip().removeprefix("file:") for name in HLS_REFERENCE.findall(text)]
     else:  # FFmpeg allows no spaces in these names, nor any character that needs its quotes
         names = [re.sub(r"['\\]", "", name) for name in _CONCAT_PART.findall(text)]
-    for part in (path.parent / name for name in names):
-        if part.exists():
-            yield from _with_parts(part, (*within, path.resolve()))
+    for name in names:
+        yield from _with_parts(path.parent / name, (*within, path.resolve()))
 
 
 def _image_sequence(pattern: Path) -> LocalInput:
     """The images that a name such as `f%03d.png` stands for, from the lowest number."""
-    before, digits, after = FRAME_NUMBER.split(pattern.name, maxsplit=1)
+    before, digits, after = _FRAME_NUMBER.split(pattern.name, maxsplit=1)
 
     def image(number: int) -> Path:
         return pattern.with_name(f"{before}{number:{digits or ''}d}{after}")

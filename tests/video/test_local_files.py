@@ -52,6 +52,14 @@ def test_a_playlist_named_as_a_video_is_not_followed(folder, content, cause):
         Source(folder / "list.mp4")
 
 
+def test_a_missing_segment_is_reported(tmp_path):
+    options = {"g": "5", "sc_threshold": "0"}
+    playlist = write_video(tmp_path / "v.m3u8", sign_frames(15), options=options, muxer={"hls_time": "0.2"})
+    (tmp_path / "v1.ts").unlink()
+    with closing(Source(playlist)) as source:
+        assert (len(list(source.frames())), source.skipped) == (10, [[0.2, 0.4]])
+
+
 def test_a_playlist_that_includes_itself_is_refused(folder):
     (folder / "loop.ffconcat").write_bytes(CONCAT + b"file loop.ffconcat\n")
     with pytest.raises(TextdetError, match="includes itself"):

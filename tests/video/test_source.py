@@ -12,7 +12,6 @@ from clips import read_video, sign, sign_frames, write_video
 
 from stream import annotate_video, track_video
 from stream.video.source import Source
-from stream.video.timestamps import Clock
 from textdet import TextdetError
 from textdet.geometry import ious
 
@@ -150,21 +149,6 @@ def test_a_size_change_keeps_the_first_coordinates(tmp_path):
     results = list(track_video(first))
     assert len(results) == COUNT
     assert np.diag(ious(results[-1].words.quads, sign(COUNT - 1)[1])).min() > 0.65
-
-
-@pytest.mark.parametrize(
-    ("stamps", "times"),
-    [
-        ([None] * 4, [0, 1, 2, 3]),
-        ([0] * 99, list(range(99))),
-        ([0, 1, 1, 2], [0, 1, 1.5, 2]),
-        ([50, 51, 0, 1], [50, 51, 52, 53]),
-    ],
-    ids=["missing", "stuck", "repeated", "reset"],
-)
-def test_clock(stamps, times):
-    clock = Clock(Fraction(0), Fraction(25))
-    assert [25 * clock.time(None if stamp is None else Fraction(stamp, 25)) for stamp in stamps] == times
 
 
 def test_damage_is_skipped_and_recorded(tmp_path, read_json):

@@ -21,7 +21,7 @@ from test_live import in_loop, served
 from viewer import Client
 
 from stream import load_tracks, save_tracks
-from stream.video.addresses import shown_name
+from stream.video.addresses import shown_name, stem
 from stream.video.source import Source
 from textdet import TextdetError
 
@@ -101,9 +101,9 @@ def test_recording_goes_on_over_a_gap_and_ctrl_c_is_its_normal_end(in_tmp):
         process.send_signal(signal.SIGINT)
         assert "secret" not in process.communicate(timeout=20)[1]
     saved = load_tracks("sign.jsonl")
-    assert (process.returncode, saved.complete, saved.video["source"]) == (0, True, url)
+    assert (process.returncode, saved.complete, saved.video["source"]) == (0, True, url.removesuffix("/sign"))
     assert max(end - start for start, end in saved.skipped) > 0.5
-    assert np.allclose(read_video("sign.annotated.mp4")[0], [frame["time"] for frame in saved.frames], atol=0.05)
+    assert np.allclose(read_video("127.0.0.1.annotated.mp4")[0], [frame["time"] for frame in saved.frames], atol=0.05)
 
 
 def test_a_file_over_http_is_read_to_its_end(clip, tmp_path):
@@ -113,7 +113,7 @@ def test_a_file_over_http_is_read_to_its_end(clip, tmp_path):
         try:
             base = f"http://127.0.0.1:{web.server_port}"
             assert save_tracks(f"{base}/{clip.name}", tmp_path / "t.json").frames == 25
-            with pytest.raises(TextdetError, match=r"gone\.mp4: .*404"):
+            with pytest.raises(TextdetError, match=f"^{base}: .*404"):
                 Source(f"{base}/gone.mp4")
         finally:
             web.shutdown()
@@ -121,12 +121,25 @@ def test_a_file_over_http_is_read_to_its_end(clip, tmp_path):
 
 @pytest.mark.parametrize("scheme", ["rtsp", "rtmp", "http"])
 def test_a_dead_source_gives_its_name_and_the_cause_but_no_password(scheme, monkeypatch):
-    monkeypatch.setattr("stream.video.source.NETWORK_TIMEOUT", 0.5)
+    monkeypatch.setattr("stream.video.opening.NETWORK_TIMEOUT", 0.5)
     with socket.create_server(("127.0.0.1", 0)) as silent:
         for port, cause in (free_port(), "Connection refused"), (silent.getsockname()[1], "no answer"):
-            with pytest.raises(TextdetError, match=f"^{scheme}://127.0.0.1:{port}/live: {cause}"):
+            with pytest.raises(TextdetError, match=f"^{scheme}://127.0.0.1:{port}: {cause}"):
                 Source(f"{scheme}://me:secret@127.0.0.1:{port}/live")
 
 
-def test_a_stream_key_is_not_shown():
-    assert shown_name("rtmp://host/live/secret") == "rtmp://host/live"
+@pytest.mark.parametrize(
+    ("address", "shown", "name"),
+    [
+        ("rtmp://host/live/SECRET", "rtmp://host", "host"),
+        ("http://host/v.mp4?password=p@SECRET", "http://host", "host"),
+        ("rtsp://10.0.0.2:554/user=admin_password=SECRET_channel=1/", "rtsp://10.0.0.2:554", "10.0.0.2"),
+        ("https://me:p@SECRET@[fd00::1]:8443/SECRET.m3u8#SECRET", "https://[fd00::1]:8443", "fd00--1"),
+        ("rtsp://me:SECRET/half@host/live", "rtsp://...", "stream"),
+        ("rtsp://me:[SECRET@host/live", "rtsp://...", "stream"),
+        ("http://host;key=SECRET", "http://...", "stream"),
+        ("srt://host:9000?passphrase=SECRET", "srt://host:9000", "host"),
+    ],
+)
+def test_an_address_shows_only_its_scheme_host_and_port(address, shown, name):
+    assert (shown_name(address), stem(address)) == (shown, name)
