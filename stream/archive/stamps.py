@@ -9,12 +9,13 @@ from stream.exports.parsing import read_parts
 from stream.options import Options
 from stream.outputs import Output
 from stream.receipts import Receipt, origin_digest
+from stream.video.local_files import local_input
 from textdet.methods import method_module
 from textdet.runtime.models import SHIPPED, digest
 
 
-def _hash(*values: object) -> str:
-    return hashlib.sha256(repr(values).encode()).hexdigest()[:16]
+def _hash(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
 class Stamps:
@@ -28,14 +29,15 @@ class Stamps:
         self._given = [(f.name, value) for f in fields(plain) if (value := getattr(plain, f.name)) != f.default]
 
     def of(self, video: Path) -> str:
-        status = video.stat()
-        return _hash(status.st_size, status.st_mtime_ns, self._models, self._own, sorted(self._given))
+        files = [(status.st_size, status.st_mtime_ns) for status in map(Path.stat, local_input(video).files)]
+        return _hash(repr((files, self._models, self._own, sorted(self._given))))
 
     def is_finished(self, video: Path, outputs: Sequence[Output]) -> bool:
         """It still is if the user has corrected an output since."""
+        stamp = self.of(video)
         for output in outputs:
             receipt = Receipt.of(output.path)
-            if (receipt.origin, receipt.stamp) != (origin_digest(output.path, [video]), self.of(video)):
+            if (receipt.origin, receipt.stamp) != (origin_digest(output.path, [video]), stamp):
                 return False
             if len(output.existing()) < len(receipt.contents):
                 return False
@@ -48,7 +50,7 @@ class Stamps:
         values = vars(options) | {"recogniser": None, "models": options.models and Path(options.models).name}
         settings = f"Options(detector=None, {', '.join(f'{name}={values[name]!r}' for name in names)}, threads=None)"
         text = f"({status.st_size}, {int(status.st_mtime)}, {self._own}, {settings}, {self._crops})"
-        if set(stamps) != {hashlib.sha256(text.encode()).hexdigest()[:16]}:
+        if set(stamps) != {_hash(text)}:
             return False
         if not all(path.exists() and Receipt.of(path).origin is None for path in files):
             return False

@@ -83,7 +83,15 @@ def _check_format(fields: Entry, path: Path) -> None:
         lost = ", or has lost its first line" if is_lines(path) else ""
         raise TextdetError(f"{path}: is not a track file{lost}")
     if fields.get("version") != VERSION:
-        raise TextdetError(f"{path}: has format version {fields.get('version')}; this textdet reads {VERSION}")
+        raise TextdetError(f"{path}: has format version {fields.get('version')!r}; this textdet reads {VERSION}")
+
+
+def _with_counts(entry: Entry) -> Entry:
+    """Some programs save 1 as 1.0, which the formats that count frames and ids do not allow."""
+    for name in "frame", "track", "line", "first_frame", "last_frame":
+        if isinstance(value := entry.get(name), float) and value.is_integer():
+            entry[name] = int(value)
+    return entry
 
 
 def _read(path: Path, store: Store) -> Entry:
@@ -91,9 +99,9 @@ def _read(path: Path, store: Store) -> Entry:
     fields: Entry = {}
     for position, (name, value) in enumerate(read_parts(path)):
         if name == "frames":
-            store.add_frame(value)
+            store.add_frame(_with_counts(value) | {"words": list(map(_with_counts, value["words"]))})
         elif name in LISTS:
-            store.put(f"saved {name}", position, value)
+            store.put(f"saved {name}", position, _with_counts(value))
         else:
             fields[name] = value
             if "format" in fields and "version" in fields:

@@ -63,4 +63,5 @@ def read_parts(path: Path) -> Iterator[Part]:
     except (OSError, EOFError, zlib.error) as error:
         raise TextdetError(f"{path}: {getattr(error, 'strerror', None) or error}") from error
     except ijson.JSONError as error:
-        raise TextdetError(f"{path}: is not whole JSON ({str(error).splitlines()[0]})") from error
+        cause, *place = (" ".join(line.split()) for line in str(error).splitlines()[:2])
+        raise TextdetError(f"{path}: is not whole JSON ({' near '.join(filter(None, [cause, *place]))})") from error

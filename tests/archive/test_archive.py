@@ -82,6 +82,13 @@ def test_a_changed_video_other_settings_and_other_models_are_done_again(in_proce
     assert states("a.mp4", models="two/models") == ["done"]
 
 
+def test_a_playlist_is_done_again_when_a_part_changes(in_process):
+    Path("list.ffconcat").write_text("ffconcat version 1.0\nfile a.mp4\n")
+    for count in 2, 3:
+        write_video("a.mp4", sign_frames(count))
+        assert [states("list.ffconcat"), states("list.ffconcat")] == [["done"], ["finished before"]]
+
+
 def test_corrections_and_the_users_own_files_are_kept(in_process):
     write_video("a.mp4", sign_frames(3))
     Path("b.mp4").write_text("no video yet")

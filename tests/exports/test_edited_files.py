@@ -77,6 +77,19 @@ def test_a_file_that_another_program_saved_is_the_same(form):
     assert load_tracks("again.json") == load_tracks("t.json") == load_tracks(write_tracks("t.jsonl"))
 
 
+def test_counts_that_were_saved_with_a_point_are_counts_again():
+    Path("again.json").write_text(json.dumps(json.loads(write_tracks("t.json").read_text(), parse_int=float)))
+    for name in "t", "again":
+        export_tracks(f"{name}.json", f"{name}.xml")
+    assert Path("again.xml").read_text() == Path("t.xml").read_text()
+
+
+def test_a_slip_in_the_json_is_quoted():
+    Path("slip.json").write_text(write_tracks("t.json").read_text().replace('"there"', '"where', 1))
+    with pytest.raises(TextdetError, match=r'not whole JSON .* near .*"where'):
+        load_tracks("slip.json")
+
+
 def test_frames_are_like_a_list_and_outlive_their_file():
     frames = json.loads((path := write_tracks("t.json")).read_text())["frames"]
     saved = load_tracks(path)
