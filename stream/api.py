@@ -10,16 +10,16 @@ from itertools import dropwhile
 from pathlib import Path
 from typing import Unpack
 
+from stream.claims import Outputs
 from stream.exports.output import SUBTITLES, format_of
 from stream.files import check_outputs, check_suffix
 from stream.options import Options, PathName, VideoKeywords, core_count
-from stream.output_files import OutputFiles
-from stream.outputs import Outputs
 from stream.pipeline.concurrency import blocking
 from stream.pipeline.offline import Pipeline
 from stream.pipeline.reading import reader_for
 from stream.render.writer import FORMATS
 from stream.results import FrameResult, Interrupted, Summary
+from stream.sink import OutputFiles
 from stream.video.addresses import STANDARD_INPUT, stem
 from stream.video.reconnect import endless_frames
 from stream.video.source import Frame, Source

@@ -9,10 +9,10 @@ import cv2
 import numpy as np
 import orjson
 
+from stream.claims import Output, output_file
 from stream.exports.entries import printable, word_entries
 from stream.files import save_image
 from stream.options import Options, core_count
-from stream.outputs import Output, output_file
 from stream.pipeline.crops import upright
 from stream.pipeline.roi import Region
 from stream.render.drawing import draw_words

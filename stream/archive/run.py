@@ -12,11 +12,11 @@ from stream.archive.executors import cluster_executor, local_executor
 from stream.archive.ledger import Row, assign_names
 from stream.archive.listing import Listing, list_videos
 from stream.archive.stamps import Stamps
+from stream.claims import Output
 from stream.exports.crop_folder import crops_in
 from stream.exports.output import SUBTITLES, format_of
 from stream.files import named_errors
 from stream.options import Options, PathName, VideoKeywords, core_count
-from stream.outputs import Output
 from stream.results import Summary
 from textdet.errors import TextdetError
 

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import fields, replace
 from pathlib import Path
 
+from stream.claims import Output
 from stream.exports.parsing import read_parts
 from stream.options import Options
-from stream.outputs import Output
 from stream.receipts import Receipt, origin_digest
 from stream.video.local_files import local_input
 from textdet.methods import method_module

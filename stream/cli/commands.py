@@ -165,8 +165,8 @@ def detect(
     **options: Any,
 ) -> None:
     """Find the words in still images, and write a line of JSON for each image."""
+    from stream.claims import line_output
     from stream.files import STANDARD_OUTPUT, check_outputs, check_suffix
-    from stream.outputs import line_output
     from stream.stills import detect_images, drawing_names
     from textdet.images import list_images
 
@@ -257,8 +257,8 @@ def train(
     **options: Any,
 ) -> None:
     """Train a method's models. If it is stopped, the same command goes on where it was."""
+    from stream.claims import Output
     from stream.files import check_outputs
-    from stream.outputs import Output
     from textdet.methods import method_module
     from textdet.runtime.models import SHIPPED
     from textdet.training.recipe import FINE_TUNING, FROM_NOTHING

@@ -3,12 +3,12 @@
 from contextlib import closing
 from pathlib import Path
 
+from stream.claims import Output, Outputs
 from stream.exports.crop_folder import crop_saver
 from stream.exports.loading import TrackFile, load_tracks, named_faults
 from stream.exports.output import SUBTITLES, TrackOutput, format_of
 from stream.files import STANDARD_OUTPUT, check_outputs, named_errors
 from stream.options import PathName
-from stream.outputs import Output, Outputs
 from textdet.errors import TextdetError
 
 

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from stream.claims import Output, Outputs
 from stream.files import named_errors, save_image
-from stream.outputs import Output, Outputs
 
 if TYPE_CHECKING:
     import numpy as np

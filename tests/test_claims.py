@@ -122,7 +122,7 @@ def test_a_run_that_dies_between_two_crops_can_be_run_again(video, monkeypatch):
 
     save_tracks(video, crops="crops", start=0.1)
     with monkeypatch.context() as patch, pytest.raises(AssertionError):
-        patch.setattr("stream.outputs.publish", die_at_the_third)
+        patch.setattr("stream.claims.publish", die_at_the_third)
         save_tracks(video, crops="crops")
     save_tracks(video, crops="crops")
 

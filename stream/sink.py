@@ -3,12 +3,12 @@
 from contextlib import closing
 from pathlib import Path
 
+from stream.claims import Output, Outputs
 from stream.exports.crop_folder import crop_saver
 from stream.exports.entries import frame_entry, head_entry
 from stream.exports.fingerprint import fingerprint
 from stream.exports.output import TrackOutput, format_of
 from stream.files import STANDARD_OUTPUT, named_errors
-from stream.outputs import Output, Outputs
 from stream.pipeline.offline import Pipeline
 from stream.render.drawing import paint_words
 from stream.render.writer import VideoWriter
