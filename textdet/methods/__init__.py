@@ -6,6 +6,7 @@ from types import ModuleType
 from typing import TYPE_CHECKING, Protocol
 
 from textdet.errors import TextdetError
+from textdet.runtime.models import usable_folder
 
 if TYPE_CHECKING:
     from textdet.methods.stages import Stages
@@ -27,9 +28,5 @@ def method_module(name: str) -> ModuleType:
 
 def load_method(name: str, folder: Path) -> Finder:
     module = method_module(name)
-    try:
+    with usable_folder(folder):
         return module.load(folder)
-    except OSError as error:
-        raise TextdetError(f"{error.filename}: {error.strerror}") from error
-    except Exception as error:  # onnxruntime's errors share no narrower base
-        raise TextdetError(f"{folder}: not a usable model folder ({str(error).splitlines()[0]})") from error

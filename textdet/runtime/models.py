@@ -2,13 +2,23 @@
 
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from textdet.errors import TextdetError
+
 SHIPPED = Path(__file__).parents[1] / "weights"
 FORMAT, VERSION = "textdet-models", 1
+READER_FILES = "reader.json", "reader.int8.onnx", "reader.onnx"  # the last is for fine-tuning
+
+
+def reader_folder(models: str | PathLike[str] | None) -> Path:
+    """A model folder need not hold a reader of its own."""
+    return Path(models) if models is not None and (Path(models) / READER_FILES[0]).exists() else SHIPPED
 
 
 def save_manifest(path: Path, recipe: Any, **fitted: object) -> None:
@@ -21,6 +31,17 @@ def read_manifest(path: Path) -> dict[str, Any]:
     if (described["format"], described["version"]) != (FORMAT, VERSION):
         raise ValueError(f"it holds {described['format']} {described['version']}, not {FORMAT} {VERSION}")
     return described
+
+
+@contextmanager
+def usable_folder(folder: Path) -> Iterator[None]:
+    """Turn a failure to load from a folder into an error that names it."""
+    try:
+        yield
+    except OSError as error:
+        raise TextdetError(f"{error.filename}: {error.strerror}") from error
+    except Exception as error:  # onnxruntime's errors share no narrower base
+        raise TextdetError(f"{folder}: not a usable model folder ({str(error).splitlines()[0]})") from error
 
 
 def digest(folder: Path, names: Sequence[str]) -> str:

@@ -21,8 +21,8 @@ from textdet.planes import Pyramid
 from textdet.runtime.models import save_manifest
 from textdet.training.corpus import Scene
 from textdet.training.files import save_arrays
-from textdet.training.loop import Examples
 from textdet.training.paper_labels import label_blocks, level_only
+from textdet.training.recipe import Examples
 from textdet.training.region_samples import UNKNOWN, drawn, true_words
 from textdet.training.trees import ada_boost, check_classes
 from textdet.training.work import Scenes, Work

@@ -29,9 +29,9 @@ from textdet.runtime.network import Network
 from textdet.training.corpus import Order, Scene, load_scene
 from textdet.training.crf_fit import fit_field
 from textdet.training.files import load_arrays, save_arrays
-from textdet.training.loop import Examples
 from textdet.training.nets import MaskNet
 from textdet.training.paper_labels import label_blocks, level_only
+from textdet.training.recipe import Examples
 from textdet.training.region_samples import UNKNOWN, drawn, true_words
 from textdet.training.trees import random_forest
 from textdet.training.work import Scenes, Work

@@ -1,23 +1,21 @@
 """The training loop: rounds of fresh examples, with a checkpoint after each."""
 
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor
 from pathlib import Path
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
 from textdet.runtime.atomic import atomic_path
 from textdet.training.nets import Net, export, load_weights
+from textdet.training.recipe import Batches
 
 LEARNING_RATE = 4e-3
 FINE_TUNING_RATE = 6e-4
 WEIGHT_DECAY = 0.05
 WARM_UP = 0.01  # share of the run
 HAS_BFLOAT16 = torch.cpu.get_capabilities().get("avx512_bf16", False)  # half as fast again; emulated, it is slower
-
-Examples = tuple[np.ndarray, np.ndarray]  # inputs and targets
 
 
 class Muon(torch.optim.Optimizer):
@@ -43,21 +41,21 @@ class Muon(torch.optim.Optimizer):
                 weight.sub_(step.view(weight.shape), alpha=group["lr"] * 0.2 * max(step.shape) ** 0.5)
 
 
-def _one_ahead(examples: Callable[[int], Examples], rounds: range) -> Iterator[tuple[int, Examples]]:
-    """Each round's examples, made on another thread while the round before trains."""
-    with ThreadPoolExecutor(1) as pool:
-        coming = None
-        for number in rounds:
-            ready = coming.result() if coming else examples(number)
-            coming = pool.submit(examples, number + 1) if number + 1 in rounds else None
-            yield number, ready
+def _one_ahead(pool: Executor, batches: Callable[[int], Batches], rounds: range) -> Iterator[tuple[int, Batches]]:
+    """Each round's batches, made in the pool while the round before trains."""
+    coming = None
+    for number in rounds:
+        ready = (coming or pool.submit(batches, number)).result()
+        coming = pool.submit(batches, number + 1) if number + 1 in rounds else None
+        yield number, ready
 
 
 def fit(
     kind: type[Net],
-    examples: Callable[[int], Examples],
+    batches: Callable[[int], Batches],
     path: Path,
     *,
+    pool: Executor,
     rounds: int,
     start: Path | None = None,
     pause_at: int | None = None,
@@ -68,7 +66,7 @@ def fit(
 
     With `start`, it tunes the network in that file gently instead.
 
-    `examples` gives a round's inputs and targets, shuffled. It must depend on the round's number alone:
+    `batches` gives a round's inputs and targets, and is called in `pool`. It must depend on the round's number alone:
     then a run that goes on from its checkpoint ends with the same weights as one that never stopped.
     """
     torch.manual_seed(seed)
@@ -86,14 +84,11 @@ def fit(
         done, states = torch.load(checkpoint, weights_only=True)
         for part, state in zip(parts, states, strict=True):
             part.load_state_dict(state)
-    for number, arrays in _one_ahead(examples, range(done, rounds if pause_at is None else pause_at)):
-        inputs, targets = map(torch.from_numpy, arrays)
+    for number, ready in _one_ahead(pool, batches, range(done, rounds if pause_at is None else pause_at)):
         torch.manual_seed(seed + number)  # for dropout
-        steps = max(len(inputs) // net.batch, 1)
-        for step, (some, wanted) in enumerate(
-            zip(inputs.tensor_split(steps), targets.tensor_split(steps), strict=True)
-        ):
-            progress = (number + (step + 0.5) / steps) / rounds
+        for step, arrays in enumerate(ready):
+            some, wanted = map(torch.from_numpy, arrays)
+            progress = (number + (step + 0.5) / len(ready)) / rounds
             net.zero_grad()
             with torch.autocast("cpu", enabled=HAS_BFLOAT16):
                 outputs = net(some)

@@ -14,6 +14,7 @@ from textdet.methods.default import line_net, region_net, word_net
 from textdet.methods.papers.shapes import MASK_SIDE
 from textdet.methods.strips import STRIP_HEIGHT
 from textdet.mser.patches import PATCH_HEIGHT, PATCH_WIDTH
+from textdet.reading.alphabet import SYMBOLS
 
 Pair = int | tuple[int, int]
 
@@ -21,6 +22,18 @@ Pair = int | tuple[int, int]
 def _conv(inputs: int, outputs: int, kernel: Pair, stride: Pair, padding: Pair, dilation: Pair = 1) -> nn.Module:
     convolution = nn.Conv2d(inputs, outputs, kernel, stride, padding, dilation, bias=False)
     return nn.Sequential(convolution, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
+
+
+def _level(strips: Tensor, reach: int) -> Tensor:
+    """Bring the `reach` px round each column to one mean and spread, so that a long strip reads like a short one."""
+
+    def nearby(values: Tensor) -> Tensor:
+        columns = values[:, :, STRIP_HEIGHT // 4 : -STRIP_HEIGHT // 4].mean(2, keepdim=True)
+        return functional.avg_pool2d(columns, (1, 2 * reach + 1), 1, (0, reach), count_include_pad=False)
+
+    strips = strips.contiguous(memory_format=torch.channels_last).float()
+    centred = strips - nearby(strips)
+    return centred / (nearby(centred * centred).sum(1, keepdim=True).sqrt() + 5)
 
 
 class RegionNet(nn.Module):
@@ -81,19 +94,8 @@ class LineNet(nn.Module):
         )
         self.head = nn.Conv2d(self.CHANNELS, 2 * line_net.OUTPUTS, 1)
 
-    @staticmethod
-    def _level(strips: Tensor) -> Tensor:
-        """Bring each column's surroundings to one mean and spread, so that a long strip reads like a short one."""
-
-        def nearby(values: Tensor) -> Tensor:
-            columns = values[:, :, STRIP_HEIGHT // 4 : -STRIP_HEIGHT // 4].mean(2, keepdim=True)
-            return functional.avg_pool2d(columns, (1, 33), 1, (0, 16), count_include_pad=False)
-
-        centred = strips - nearby(strips)
-        return centred / (nearby(centred * centred).sum(1, keepdim=True).sqrt() + 5)
-
     def forward(self, strips: Tensor) -> Tensor:
-        features = self.stem(self._level(strips.contiguous(memory_format=torch.channels_last).float()))
+        features = self.stem(_level(strips, 16))
         for layer in self.context:
             features = features + layer(features)
         pairs = self.head(features).reshape(strips.shape[0], line_net.OUTPUTS, 2, -1)
@@ -107,6 +109,53 @@ class LineNet(nn.Module):
         class_errors = functional.binary_cross_entropy_with_logits(outputs, wanted, weights, reduction="none")
         edge_errors = functional.smooth_l1_loss(outputs, wanted, beta=0.03, reduction="none") * weights
         return (class_errors[:, classes].sum(1) + 2 * edge_errors[:, edges].sum(1)).mean()
+
+
+class ReaderNet(nn.Module):
+    """(n, 3, 32, width) uint8 strips to (n, width / 4, 1 + symbols) logits for CTC: see `textdet.reading`."""
+
+    example = torch.zeros(2, 3, STRIP_HEIGHT, 96, dtype=torch.uint8)
+    batch = 32
+    CHANNELS = 256
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.stem = nn.Sequential(_conv(3, 32, 4, 2, 1), _conv(32, 64, 3, (2, 1), 1), _conv(64, 96, 3, 2, 1))
+        self.deeper = _conv(96, 96, 3, 1, 1)
+        self.collapse = _conv(96, self.CHANNELS, (4, 1), 1, 0)
+        self.context = nn.ModuleList(
+            _conv(self.CHANNELS, self.CHANNELS, (1, 3), 1, (0, reach), (1, reach)) for reach in (1, 2, 4, 8, 1)
+        )
+        # What the rest of the line is like: its script, and whether it is all capitals or digits.
+        self.gather, self.spread = _conv(self.CHANNELS, 32, 1, 1, 0), nn.Conv2d(32, self.CHANNELS, 1)
+        self.head = nn.Sequential(nn.BatchNorm2d(self.CHANNELS), nn.Conv2d(self.CHANNELS, 1 + len(SYMBOLS), 1))
+
+    def forward(self, strips: Tensor) -> Tensor:
+        features = self.stem(_level(strips, 32))
+        features = self.collapse(features + self.deeper(features))
+        for number, layer in enumerate(self.context):
+            features = features + layer(features)
+            if number == 1:
+                features = features + self.spread(self.gather(features).amax(3, keepdim=True))
+        return self.head(features).permute(0, 2, 3, 1).flatten(1, 2)
+
+    @staticmethod
+    def loss(outputs: Tensor, targets: Tensor) -> Tensor:
+        """CTC, for each symbol. `targets` holds each line's classes, filled out with zeros.
+
+        PyTorch's loss takes time for every class, so it is handed only the blank and each line's own. Its gradient
+        has a term that cancels only over all classes; the sum of their chances takes that off.
+        """
+        count, steps, _ = outputs.shape
+        classes = functional.pad(targets, (1, 0))
+        own = outputs.log_softmax(2).gather(2, classes[:, None].expand(-1, steps, -1)).transpose(0, 1)
+        first_places = (targets[:, :, None] == classes[:, None]).int().argmax(2)
+        lengths = (targets > 0).sum(1)
+        errors = functional.ctc_loss(
+            own, first_places, torch.full((count,), steps), lengths, reduction="none", zero_infinity=True
+        )
+        chances = own.exp().sum((0, 2)) * (errors > 0)  # a line with too few steps for its symbols has no error
+        return (errors - chances + chances.detach()).sum() / lengths.sum().clamp(min=count)
 
 
 class WordNet(nn.Module):
@@ -147,12 +196,12 @@ class MaskNet(nn.Module):
     loss = staticmethod(functional.binary_cross_entropy_with_logits)
 
 
-Net = RegionNet | LineNet | WordNet | MaskNet
+Net = RegionNet | LineNet | ReaderNet | WordNet | MaskNet
 
 
 def export(net: Net, path: Path) -> None:
     """Nothing is folded, so that `load_weights` can take the network up again. onnxruntime folds it on loading."""
-    free = {0: "batch", 3: "width"} if isinstance(net, LineNet) else {0: "batch"}
+    free = {0: "batch", 3: "width"} if isinstance(net, LineNet | ReaderNet) else {0: "batch"}
     with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
         # The newer exporter writes the paths of our source files into the model.
         torch.onnx.export(

@@ -2,20 +2,26 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
+Examples = tuple[np.ndarray, np.ndarray]  # inputs and targets
+Batches = list[Examples]
+
 
 @dataclass(frozen=True)
 class Recipe:
     scenes: int  # synthetic ones
     region_epochs: int
     line_rounds: int
+    reader_rounds: int = 0
     seed: int = 0
     method: str = "default"
     start: str | None = None  # the model folder to fine-tune
 
 
 FROM_NOTHING = {
-    "default": Recipe(12000, 8, 640),
+    "default": Recipe(12000, 8, 640, 250),
     "crf": Recipe(300, 3, 0, method="crf"),
     "cluster": Recipe(600, 0, 0, method="cluster"),
 }
-FINE_TUNING = Recipe(300, 2, 30)
+FINE_TUNING = Recipe(300, 2, 30, 4)

@@ -122,7 +122,7 @@ def _windows(rng: np.random.Generator, lines: Lines, width: int, error: float) -
     return matrices
 
 
-def _recolour(rng: np.random.Generator, strips: np.ndarray) -> np.ndarray:
+def recolour(rng: np.random.Generator, strips: np.ndarray) -> np.ndarray:
     """Other hues, another contrast, and now and then a negative, some blur or some noise."""
     count = len(strips)
     hue = rng.uniform(0, 2 * np.pi, count) * (rng.random(count) < 0.6)
@@ -170,4 +170,4 @@ def strip_round(
                 strips.append(cut_strip(pyramid, matrix, width))
                 targets.append(target)
     order = rng.permutation(len(strips))
-    return _recolour(rng, np.array(strips)[order]), np.array(targets)[order]
+    return recolour(rng, np.array(strips)[order]), np.array(targets)[order]

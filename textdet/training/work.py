@@ -3,7 +3,7 @@
 import hashlib
 import shutil
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -14,9 +14,9 @@ import numpy as np
 from textdet.errors import TextdetError
 from textdet.training.corpus import Order, Scene, load_scene, make_scene
 from textdet.training.files import load_arrays, save_arrays
-from textdet.training.loop import Examples, fit
+from textdet.training.loop import fit
 from textdet.training.nets import Net
-from textdet.training.recipe import Recipe
+from textdet.training.recipe import Batches, Examples, Recipe
 
 SCENES_PER_SHARD = 200
 
@@ -82,15 +82,36 @@ class Work:
         order = np.random.default_rng([self.recipe.seed, number]).permutation(len(inputs))
         return inputs[order], targets[order]
 
+    def fit_batches(
+        self,
+        kind: type[Net],
+        name: str,
+        batches: Callable[[int], Batches],
+        rounds: int,
+        *,
+        pool: Executor,
+        start: Path | None,
+        pause_at: int | None = None,
+    ) -> Path:
+        """Train a network into the file `name`, from the one of that name in the folder `start` if there is one."""
+        path, seed = self.folder / name, self.recipe.seed
+        report, start = partial(self.report, f"{path.stem} network"), start and start / name
+        fit(kind, batches, path, pool=pool, rounds=rounds, start=start, pause_at=pause_at, seed=seed, report=report)
+        return path
+
     def fit(
         self, kind: type[Net], name: str, examples: Callable[[int], Examples], rounds: int, pause_at: int | None = None
     ) -> Path:
-        """Train a network into the file `name`, from the recipe's starting models if it has any."""
-        path, start = self.folder / name, self.recipe.start and Path(self.recipe.start) / name
-        report = partial(self.report, f"{path.stem} network")
-        seed = self.recipe.seed
-        fit(kind, examples, path, rounds=rounds, start=start or None, pause_at=pause_at, seed=seed, report=report)
-        return path
+        """The same on shuffled examples of one shape, from the recipe's starting models if it has any."""
+
+        def batches(number: int) -> Batches:
+            inputs, targets = examples(number)
+            steps = max(len(inputs) // kind.batch, 1)
+            return list(zip(np.array_split(inputs, steps), np.array_split(targets, steps), strict=True))
+
+        start = Path(self.recipe.start) if self.recipe.start else None
+        with ThreadPoolExecutor(1) as pool:
+            return self.fit_batches(kind, name, batches, rounds, pool=pool, start=start, pause_at=pause_at)
 
     def fit_on_shards(self, kind: type[Net], name: str, shards: Sequence[Path]) -> Path:
         examples = lambda number: self.shuffled([shards[number % len(shards)]], number)  # noqa: E731

@@ -115,6 +115,26 @@ def overlay(rng: Random, block: Block, size: int, ground: np.ndarray) -> Layers:
     return [(outline * darkness * opacity, colour * 0.03), (block.ink * opacity, colour)]
 
 
+def subtitle(rng: Random, block: Block, size: int, ground: np.ndarray) -> Layers:
+    """Pale letters with an outline, a shadow or a dark box, as players draw them. Some are part sung, as in karaoke."""
+    colour = np.array(rng.choice([WHITE] * 4 + [(255, 235, 40), pick_colour(rng) / 2 + 127]), np.float32)
+    kind, reach = rng.random(), size * rng.uniform(0.03, 0.11)
+    border = np.clip(reach + 1 - cv2.distanceTransform((block.ink < 128).view(np.uint8), cv2.DIST_L2, 3), 0, 1) * 255
+    layers: Layers = [(border, 0 * WHITE)]
+    if kind < 0.15:
+        layers = [(np.full_like(block.ink, rng.choice([130, 180, 255])), 0 * WHITE)]
+    elif kind < 0.45:
+        shadow = np.roll(border, rng.randint(1, 3), axis=(0, 1)) * rng.uniform(0.5, 1)
+        layers = [(cv2.GaussianBlur(shadow, (0, 0), rng.uniform(0.3, 1.5)), 0 * WHITE), *layers * (kind < 0.38)]
+    elif kind < 0.52:
+        colour = pick_colour(rng)
+        layers = [(border, _contrasting(rng, colour, 90))]
+    if rng.random() < 0.08:
+        is_sung = np.arange(block.ink.shape[1])[None, :, None] < rng.random() * block.ink.shape[1]
+        colour = np.where(is_sung, pick_colour(rng) * 0.7 + 76, colour).repeat(len(block.ink), axis=0)
+    return [*layers, (block.ink, colour)]
+
+
 def screen(rng: Random, block: Block, size: int, ground: np.ndarray) -> Layers:
     """Crisp letters on a flat pane; some are made of square pixels."""
     ink, layers, behind = block.ink, [], ground.mean(axis=0)

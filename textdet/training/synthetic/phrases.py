@@ -59,25 +59,46 @@ SCRIPTS = (
 )
 
 
-@cache
-def font_families(language: str, monospaced: bool = False) -> list[list[Path]]:
-    """Font files that cover a language, grouped by the first word of their family's name.
-
-    Drawing a group first keeps families with dozens of cuts from crowding out the others.
-    """
-    pattern = f":lang={language}:scalable=true" + ":spacing=100" * monospaced
-    command = ["fc-list", pattern, "--format", "%{family[0]}\t%{file}\n"]
+def list_fonts(pattern: str, *fields: str) -> list[list[str]]:
+    """The family, the file and these other fields of each outline font that matches a fontconfig pattern."""
+    command = [
+        "fc-list",
+        f"{pattern}:scalable=true",
+        "--format",
+        "\t".join(["%{family[0]}", "%{file}", *fields]) + "\n",
+    ]
     try:
         listing = subprocess.run(command, capture_output=True, text=True, check=True).stdout
     except FileNotFoundError as error:
         raise TextdetError("fc-list: not found; install fontconfig (see docs/training.md)") from error
+    rows = [row.split("\t") for row in listing.splitlines()]
+    return [row for row in rows if row[1].lower().endswith((".ttf", ".otf", ".ttc"))]
+
+
+def family_group(family: str, file: Path, for_arabic: bool) -> str:
+    """The first word of a family's name. Drawing a group first keeps dozens of cuts from crowding out the others."""
+    words = family.split()
+    shared_face = file.name.startswith("ae_") and not for_arabic  # these differ in Arabic alone
+    return "ae" if shared_face else " ".join(words[: 3 if words[0] == "TeX" else 1])
+
+
+def cut_weight(file: Path) -> float:
+    """Upright and sturdy cuts are the more common."""
+    name = file.name.lower()
+    return (
+        (0.35 if "ital" in name or "obli" in name else 1)
+        * (0.3 if "thin" in name or "hair" in name else 1)
+        * (1.5 if "bold" in name else 1)
+    )
+
+
+@cache
+def font_families(language: str, monospaced: bool = False) -> list[list[Path]]:
+    """Font files that cover a language, in groups."""
     groups = defaultdict(set)
-    for row in listing.splitlines():
-        family, file = row.split("\t")
-        if file.lower().endswith((".ttf", ".otf", ".ttc")) and not NOT_LETTERS.search(family):
-            words = family.split()
-            shared_face = Path(file).name.startswith("ae_") and language != "ar"  # these differ in Arabic alone
-            groups["ae" if shared_face else " ".join(words[: 3 if words[0] == "TeX" else 1])].add(Path(file))
+    for family, file in list_fonts(f":lang={language}" + ":spacing=100" * monospaced):
+        if not NOT_LETTERS.search(family):
+            groups[family_group(family, Path(file), language == "ar")].add(Path(file))
     return [sorted(groups[name]) for name in sorted(groups)]
 
 
@@ -108,17 +129,10 @@ def pick_script(rng: Random) -> Script:
 
 
 def pick_font(rng: Random, script: Script, *, monospaced: bool = False) -> Path:
-    """Plain faces fill the street, so large families and upright cuts come up more often."""
+    """Plain faces fill the street, so large families come up more often."""
     families = font_families(script.language, monospaced) or font_families(script.language)
     family = rng.choices(families, [min(len(files), 8) ** 0.7 for files in families])[0]
-    names = [file.name.lower() for file in family]
-    weights = [
-        (0.35 if "ital" in name or "obli" in name else 1)
-        * (0.3 if "thin" in name or "hair" in name else 1)
-        * (1.5 if "bold" in name else 1)
-        for name in names
-    ]
-    return rng.choices(family, weights)[0]
+    return rng.choices(family, [cut_weight(file) for file in family])[0]
 
 
 def _listed_word(rng: Random, script: Script) -> str:

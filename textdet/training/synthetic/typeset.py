@@ -2,14 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache
-from pathlib import Path
 from random import Random
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from textdet.geometry import quads_of_boxes
+from textdet.training.synthetic.faces import font_of
 from textdet.training.synthetic.phrases import (
     LATIN,
     Script,
@@ -33,11 +32,6 @@ class Block:
 Placed = list[tuple[np.ndarray, int, int]]  # the ink, left and top of each word
 
 
-@lru_cache(maxsize=256)
-def _font(path: Path, size: int) -> ImageFont.FreeTypeFont:
-    return ImageFont.truetype(path, size)
-
-
 def _word_ink(word: str, font: ImageFont.FreeTypeFont, tracking: float) -> tuple[np.ndarray, int, int, int]:
     """A word's ink, cropped tight; its left and its rise from where the pen starts; and how far the pen moves."""
     size = int(font.size)
@@ -53,7 +47,7 @@ def _word_ink(word: str, font: ImageFont.FreeTypeFont, tracking: float) -> tuple
 
 def _column(rng: Random, script: Script, size: int) -> Placed:
     """Upright characters under one another, laid on their side so that they read left to right."""
-    font = _font(pick_font(rng, script), size)
+    font = font_of(pick_font(rng, script), size)
     word = pick_word(rng, script).upper()[:8]
     canvas = Image.new("L", (2 * size, size * (len(word) + 1) * 2))
     pitch = size * rng.uniform(0.95, rng.choice([1.15, 1.6])) * (0.9 if script is LATIN else 1)
@@ -68,7 +62,7 @@ def _rows(rng: Random, script: Script, size: int, width: float, rows: int) -> Pl
     align, leading, baseline = rng.choice([0, 0, 0.5]), rng.uniform(0.05, 0.6), 0
     for row in range(rows):
         if row == 0 or rng.random() < 0.3:
-            font = _font(pick_font(rng, script), max(8, round(size * (rng.uniform(0.55, 1.3) if row else 1))))
+            font = font_of(pick_font(rng, script), max(8, round(size * (rng.uniform(0.55, 1.3) if row else 1))))
             case = rng.choice(CASES)
             tracking = font.size * rng.choice([0] * 6 + [-0.04, 0.05, 0.1, rng.uniform(0.1, 0.6)])
             tracking *= not script.joined
@@ -79,7 +73,7 @@ def _rows(rng: Random, script: Script, size: int, width: float, rows: int) -> Pl
         counts = [1, 1, 2] if not script.spaced else [1, 1, 2, 2, 3, 4, 5, 8] if rows < 7 else [5, 8, 10]
         for _ in range(rng.choice(counts)):
             odd = script is LATIN and words and rng.random() < 0.04  # a word in another face, as in a logo
-            face = _font(pick_font(rng, script), round(font.size * rng.uniform(0.6, 1.2))) if odd else font
+            face = font_of(pick_font(rng, script), round(font.size * rng.uniform(0.6, 1.2))) if odd else font
             ink, bearing, rise, advance = _word_ink(case(pick_word(rng, script)), face, tracking)
             if words and x + ink.shape[1] > width:
                 break
@@ -96,7 +90,7 @@ def _rows(rng: Random, script: Script, size: int, width: float, rows: int) -> Pl
 
 def _listing(rng: Random, size: int, width: float) -> Placed:
     """Lines of code."""
-    font, placed = _font(pick_font(rng, LATIN, monospaced=True), size), []
+    font, placed = font_of(pick_font(rng, LATIN, monospaced=True), size), []
     space, pitch = font.getlength(" "), size * rng.uniform(1.1, 1.6)
     for row in range(rng.randint(2, 7)):
         x = space * 4 * rng.randint(0, 2)
@@ -111,7 +105,7 @@ def _listing(rng: Random, size: int, width: float) -> Placed:
 def _character(rng: Random, script: Script, size: int) -> Placed:
     """One or two characters alone: a score, a door's number, a platform."""
     script = script if script.letters else LATIN
-    return [(_word_ink(pick_character(rng, script), _font(pick_font(rng, script), size), 0)[0], 0, 0)]
+    return [(_word_ink(pick_character(rng, script), font_of(pick_font(rng, script), size), 0)[0], 0, 0)]
 
 
 def typeset(rng: Random, size: int, width: float, script: Script | None = None, *, on_screen: bool = False) -> Block:

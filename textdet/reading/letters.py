@@ -1,0 +1,145 @@
+"""From a network's output for each step along a strip to letters, their places and their chances (CTC decoding)."""
+
+import unicodedata
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit, logit
+
+from textdet.reading.alphabet import ACCENTS, SCRIPTS, SYMBOLS, TWINS
+from textdet.runtime.table import Table
+
+BLANK, SPACE = 0, 1 + SYMBOLS.index(" ")
+_SYMBOL_OF_CLASS = np.array(["", *SYMBOLS])
+_SCRIPT_OF_CLASS = np.array(
+    [-1, *(next((n for n, letters in enumerate(SCRIPTS.values()) if symbol in letters), -1) for symbol in SYMBOLS)]
+)
+# Which classes may stand in a word of each script. Those written with few or no spaces take Latin names in.
+_ALLOWED = np.array(
+    [
+        np.isin(_SCRIPT_OF_CLASS, [-1, n, 0 if script in ("Hangul", "Thai", "Han") else n])
+        for n, script in enumerate(SCRIPTS)
+    ]
+)
+_TWINS = [[1 + SYMBOLS.index(letter) for letter in letters] for letters in TWINS.split()]
+_TWIN_CLASSES, _TWIN_COUNTS = np.concatenate(_TWINS), np.array([len(twins) for twins in _TWINS])
+# Marks, and the vowels and final consonants of Hangul, belong to the symbol before them.
+_FOLLOWS = np.array([False, *(unicodedata.category(s)[0] == "M" or "\u1161" <= s <= "\u11c2" for s in SYMBOLS)])
+_NO_ACCENTS = dict.fromkeys(map(ord, ACCENTS))
+GUESSWORK = 0.4  # the mean chance of a letter below which a word reads as nothing
+OWN_SHAPE = 0.1  # of the chance of a shape goes to each of its twins, whatever script the network thinks of
+LINE_SCRIPT = 3.0  # log odds that a word is in the script of its line
+
+
+@dataclass(frozen=True, eq=False)
+class Letters(Table):
+    """The letters of a line, each with its marks, as they lie on the page. Spaces count as letters."""
+
+    symbols: np.ndarray  # (n,) of str
+    places: np.ndarray  # (n,) along the line
+    chances: np.ndarray  # (n,) that the symbol is right, and that none was missed beside it
+
+    @classmethod
+    def empty(cls) -> "Letters":
+        return cls(np.empty(0, str), np.empty(0), np.empty(0))
+
+    @property
+    def text(self) -> str:
+        """Still from left to right."""
+        return "".join(self.symbols.tolist()).strip()
+
+    @property
+    def mean_chance(self) -> float:
+        return float(np.exp(np.log(self.chances + 1e-9).mean())) if len(self) else 0
+
+    def words(self) -> list[slice]:
+        """The runs between spaces."""
+        edges = np.flatnonzero(np.diff(self.symbols != " ", prepend=False, append=False))
+        return [slice(start, stop) for start, stop in edges.reshape(-1, 2).tolist()]
+
+    @property
+    def log_odds(self) -> float:
+        """That all are right, before calibration."""
+        return float(logit(np.clip(self.chances.prod(), 1e-4, 1 - 1e-4)))
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """Platt scaling of a reader's own odds, fitted on words that it did not learn from."""
+
+    gain: float
+    bias: float
+
+    def judge(self, letters: Letters) -> tuple[str, float]:
+        """The text, and the chance that it is exactly right. Guesswork is no text."""
+        if letters.mean_chance < GUESSWORK or not letters.text:
+            return "", 0
+        return letters.text, float(expit(self.gain * letters.log_odds + self.bias))
+
+
+def best_path(chances: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """From (steps, classes), where class 0 is the blank: each symbol's best step, its class and its chance.
+
+    A step between two symbols may hold the blank or either of them, and the text is the same. Whatever else it may
+    hold counts against the nearer one.
+    """
+    best, steps = chances.argmax(axis=1), np.arange(len(chances))
+    run = np.cumsum(np.diff(best, prepend=-1) != 0)
+    order = np.lexsort((-chances[steps, best], run))
+    peaks = order[np.diff(run[order], prepend=0) != 0]
+    peaks = peaks[best[peaks] != BLANK]
+    classes = best[peaks]
+    if not len(peaks):
+        return peaks, classes, np.empty(0)
+    after = np.searchsorted(peaks, steps).clip(max=len(peaks) - 1)
+    before = (after - (peaks[after] > steps)).clip(0)
+    harmless = chances[:, BLANK] + chances[steps, classes[after]]
+    harmless += chances[steps, classes[before]] * (classes[before] != classes[after])
+    around = (peaks[:, None] + [-1, 0, 1]).clip(0, len(chances) - 1)
+    harmless[peaks] = chances[around, classes[:, None]].sum(axis=1)  # a symbol may be shared between two steps
+    nearer = np.where(steps - peaks[before] < peaks[after] - steps, before, after)
+    return peaks, classes, np.exp(np.bincount(nearer, np.log(harmless.clip(1e-6, 1)), len(peaks)))
+
+
+def _one_script_a_word(rows: np.ndarray, shapes: np.ndarray, classes: np.ndarray) -> np.ndarray:
+    """Classes again, from each symbol's (n, classes) chances as they are and with twins summed."""
+    scripts = _SCRIPT_OF_CLASS[rows.argmax(axis=1)]
+    present = np.unique(np.concatenate([scripts, _SCRIPT_OF_CLASS[classes]]))
+    present = present[present >= 0]
+    if len(present) < 2:
+        return classes
+    of_line = np.argmax([rows[:, script == _SCRIPT_OF_CLASS].sum() for script in present])
+    options = ((1 - OWN_SHAPE) * rows + OWN_SHAPE * shapes) * _ALLOWED[present, None]
+    options[:, :, [BLANK, SPACE]] = 0
+    word = np.cumsum(classes == SPACE)
+    odds = np.array([np.bincount(word, np.log(best + 1e-9) * (classes != SPACE)) for best in options.max(axis=2)])
+    odds[of_line] += LINE_SCRIPT
+    chosen = options.argmax(axis=2)[odds.argmax(axis=0)[word], np.arange(len(classes))]
+    return np.where(classes == SPACE, SPACE, chosen)
+
+
+def _composed(classes: np.ndarray, places: np.ndarray, chances: np.ndarray) -> Letters:
+    """Each letter with its marks. An accent that its letter cannot take is dropped."""
+    follows = _FOLLOWS[classes] & np.append(False, classes[:-1] != SPACE)
+    if not _FOLLOWS[classes].any():
+        return Letters(_SYMBOL_OF_CLASS[classes], places, chances)
+    starts, letter = np.flatnonzero(~follows), np.cumsum(~follows) - 1
+    clusters = ("".join(part) for part in np.split(_SYMBOL_OF_CLASS[classes], starts[1:]))
+    symbols = np.array([unicodedata.normalize("NFC", cluster).translate(_NO_ACCENTS) for cluster in clusters])
+    middles = np.bincount(letter, places) / np.bincount(letter)
+    return Letters(symbols, middles, np.multiply.reduceat(chances, starts))[symbols != ""]
+
+
+def decode(logits: np.ndarray) -> Letters:
+    """Our reader's (steps, classes) output as letters, with their places in steps."""
+    chances = np.exp(logits - logits.max(axis=1, keepdims=True))
+    chances /= chances.sum(axis=1, keepdims=True)
+    shapes = chances.copy()
+    sums = np.add.reduceat(chances[:, _TWIN_CLASSES], np.cumsum(_TWIN_COUNTS) - _TWIN_COUNTS, axis=1)
+    shapes[:, _TWIN_CLASSES] = sums.repeat(_TWIN_COUNTS, axis=1)  # of equals, the first class is the best
+    steps, classes, sureness = best_path(shapes)
+    if not len(steps):
+        return Letters.empty()
+    chosen = _one_script_a_word(chances[steps], shapes[steps], classes)
+    sureness *= shapes[steps, chosen] / shapes[steps, classes]
+    return _composed(chosen, steps + 0.5, sureness)

@@ -1,0 +1,78 @@
+"""Our reader: whole lines of a picture to letters."""
+
+from dataclasses import replace
+from os import PathLike
+
+import numpy as np
+
+from textdet.geometry import axes
+from textdet.methods.lines import Lines
+from textdet.methods.strips import cut_strip
+from textdet.planes import Pyramid
+from textdet.reading.alphabet import SYMBOLS
+from textdet.reading.letters import Calibration, Letters, decode
+from textdet.reading.strips import STEP, STRETCH, TEXT_HEIGHT, padded, strip_matrices, strip_widths
+from textdet.runtime.models import READER_FILES, digest, read_manifest, reader_folder, usable_folder
+from textdet.runtime.network import Network
+
+MANIFEST, QUICK_NET, NET = READER_FILES
+WIDTH_STEP = 32  # strips are lengthened to a multiple of this, as in training
+MAX_WIDTH = 16384
+MARGIN = 1.3  # line heights beyond each end: room for a dash, a note or an "I" that the detector passed over
+EDGE = 0.7  # a sure letter within this many heights of a strip's end may have more after it...
+EXTENSION, EXTENSIONS = 3.0, 4  # ...so the strip is lengthened by so many heights, so many times at most
+SURE_LETTER = 0.8
+
+
+def lengthened(lines: Lines, margins: np.ndarray | float) -> Lines:
+    """With (n, 2) `margins` before and after each, in its heights."""
+    before, after = np.broadcast_to(margins, (len(lines), 2)).T * lines.heights
+    centres = lines.centres + axes(lines.angles)[0] * (after - before)[:, None] / 2
+    return replace(lines, centres=centres, lengths=lines.lengths + before + after)
+
+
+class LineReader:
+    """One reader may serve several threads at once."""
+
+    def __init__(self, models: str | PathLike[str] | None = None) -> None:
+        folder = reader_folder(models)
+        with usable_folder(folder):
+            manifest = read_manifest(folder / MANIFEST)
+            if manifest["symbols"] != SYMBOLS:
+                raise ValueError("its reader has another alphabet")
+            self._net, self.judge = (
+                Network((folder / QUICK_NET).read_bytes()),
+                Calibration(*manifest["calibration"]).judge,
+            )
+        self.digest = digest(folder, READER_FILES)
+
+    def read_strips(self, pyramid: Pyramid, lines: Lines, margins: np.ndarray | float) -> list[Letters]:
+        """What lies on each line and within its `margins`. Places are in pixels from the line's middle."""
+        strips = lengthened(lines, margins)
+        widths, found = np.minimum(strip_widths(strips), MAX_WIDTH).tolist(), []
+        starts = -lines.lengths / 2 - np.broadcast_to(margins, (len(lines), 2))[:, 0] * lines.heights
+        for matrix, width, start, height in zip(strip_matrices(strips), widths, starts, lines.heights, strict=True):
+            strip = padded(cut_strip(pyramid, matrix, width), -(-width // WIDTH_STEP) * WIDTH_STEP)
+            letters = decode(self._net(strip[None], batch=1)[0])
+            found.append(replace(letters, places=start + letters.places * STEP * height / (TEXT_HEIGHT * STRETCH)))
+        return found
+
+    def read(self, pyramid: Pyramid, lines: Lines) -> list[Letters]:
+        """Each line whole, with any words that go on beyond its ends."""
+        margins, found = np.full((len(lines), 2), MARGIN), [Letters.empty()] * len(lines)
+        waiting = np.arange(len(lines))
+        for _ in range(1 + EXTENSIONS):
+            for n, letters in zip(waiting, self.read_strips(pyramid, lines[waiting], margins[waiting]), strict=True):
+                found[n] = letters
+            runs_on = np.array([_runs_on(found[n], lines.lengths[n], lines.heights[n], margins[n]) for n in waiting])
+            margins[waiting] += EXTENSION * runs_on.reshape(-1, 2)
+            if not len(waiting := waiting[runs_on.reshape(-1, 2).any(axis=1)]):
+                break
+        return found
+
+
+def _runs_on(letters: Letters, length: float, height: float, margins: np.ndarray) -> np.ndarray:
+    """Whether there is text in the margin up to the start of a strip, and up to its end."""
+    beyond = (np.outer([-1, 1], letters.places) - length / 2) / height
+    is_sure = (letters.chances > SURE_LETTER) & (letters.symbols != " ")
+    return (beyond > margins[:, None] - EDGE).any(axis=1) & ((beyond > margins[:, None] - MARGIN) & is_sure).any(axis=1)

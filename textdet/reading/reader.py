@@ -1,0 +1,139 @@
+"""Words and their text: our reader on whole lines, and PP-OCRv6 on what that cannot read or doubts."""
+
+import re
+import unicodedata
+import warnings
+from dataclasses import replace
+
+import numpy as np
+
+from textdet.geometry import areas, intersections
+from textdet.methods.lines import Lines, lines_of
+from textdet.planes import Planes, Pyramid
+from textdet.reading.alphabet import FOREIGN, HAN, is_right_to_left, reordered
+from textdet.reading.layout import Layout, layout_of, rows_of
+from textdet.reading.letters import Letters
+from textdet.reading.line_reader import LineReader
+from textdet.reading.pp_ocr import PpOcr
+from textdet.reading.words import LEGIBLE, Piece, ReadWords, divided
+from textdet.words import Words
+
+DOUBTFUL = 0.9  # a word that scores less is read again by itself
+WORD_MARGIN = 0.2  # heights at each end of such a word
+SURE_LETTER = 0.85
+HAN_MARGIN = 0.8  # heights beyond the outermost character
+# What PP-OCRv6 cannot read: the marks of Vietnamese, and the scripts from Greek to Hangul.
+_OURS_ALONE = re.compile("[\u0111\u0309\u031b\u0323\u0370-\u11ff]")
+_MESSAGES = {
+    HAN: 'Chinese or Japanese text was left unread; to read it, run this in the source folder: pip install ".[read]"',
+    FOREIGN: "text in a script that textdet does not know was left unread",
+}
+
+
+def _evidence(letters: Letters) -> float:
+    """About how many letters are beyond doubt."""
+    return float((letters.chances[letters.symbols != " "] ** 4).sum())
+
+
+def _is_ours_alone(letters: Letters) -> bool:
+    sure = "".join(letters.symbols[letters.chances > SURE_LETTER])
+    return len(_OURS_ALONE.findall(unicodedata.normalize("NFD", sure))) >= (1 if letters.mean_chance > LEGIBLE else 3)
+
+
+def _without_guesses(letters: Letters) -> Letters:
+    """A line that is mostly in a script that we do not know is all in it: its few familiar shapes are chance."""
+    is_foreign, is_letter = letters.symbols == FOREIGN, letters.symbols != " "
+    if 3 * letters.chances[is_foreign].sum() > (is_letter & ~np.char.isdigit(letters.symbols)).sum():
+        return replace(letters, symbols=np.where(is_letter, FOREIGN, " "))
+    return letters
+
+
+class Reader:
+    """One reader may serve several threads at once.
+
+    A `thorough` one tries a doubtful line the other way up, and a doubtful word by itself, and says what it had to
+    leave unread. The other kind takes one look.
+    """
+
+    def __init__(self, lines: LineReader, pp_ocr: PpOcr | None = None, *, thorough: bool) -> None:
+        self._lines, self._pp_ocr, self._thorough = lines, pp_ocr, thorough
+        self.digest = lines.digest
+
+    def find_words(self, planes: Planes, words: Words) -> ReadWords:
+        """A detector's words, cut again at the reader's spaces, and with those that only their lines show."""
+        if len(words):
+            words = replace(words, lines=rows_of(words.quads, words.lines))
+        read = self._read(planes, words, recut=True)
+        if (new := read.sources < 0).any():  # a margin may reach another line's word
+            shared = intersections(read.quads[new], read.quads) * (read.lines[new, None] != read.lines)
+            shared[:, new] = np.tril(shared[:, new])
+            new[new] = shared.sum(axis=1) > 0.3 * areas(read.quads[new])
+        return replace(read, quads=read.quads.clip(0, planes.size))[~new]
+
+    def read_words(self, planes: Planes, words: Words) -> ReadWords:
+        """These very words, each with its share of its line's text."""
+        return self._read(planes, words, recut=False)
+
+    def _read(self, planes: Planes, words: Words, *, recut: bool) -> ReadWords:
+        if not len(words):
+            return ReadWords.unread(words)
+        pyramid, layout = Pyramid(planes), layout_of(words.quads, words.lines)
+        found = self._lines.read(pyramid, layout.lines)
+        if self._thorough:
+            layout = self._right_way_up(pyramid, layout, found)
+        rows = []
+        for n, members in enumerate(layout.members):
+            line = layout.lines[n : n + 1]
+            letters, by_pp_ocr = self._in_its_script(pyramid, line, found[n])
+            pieces = divided(letters, layout.spans[members], line.heights[0], recut=recut)
+            right_to_left, ours_alone = is_right_to_left(letters.text), self._thorough and _is_ours_alone(letters)
+            for piece in pieces:
+                under = members[piece.boxes]
+                quad = layout.quad(n, piece.span, under, words.quads)
+                text, score = (self._pp_ocr if by_pp_ocr and self._pp_ocr else self._lines).judge(piece.letters)
+                if self._thorough and score < DOUBTFUL and not (by_pp_ocr or ours_alone):
+                    text, score = max((text, score), *self._by_itself(pyramid, line, piece, quad), key=lambda r: r[1])
+                chance = words.scores[under].max() if len(under) else words.scores[members].mean()
+                source = under[0] if len(under) else -1
+                rows.append(
+                    (quad, chance, words.lines[members[0]], reordered(text, right_to_left), score, piece.spaced, source)
+                )
+        quads, scores, lines, texts, *rest = map(np.array, zip(*rows, strict=True))
+        read = ReadWords(quads, scores, lines, texts.astype(object), *rest)
+        for mark, message in _MESSAGES.items() if self._thorough else ():
+            if any(mark in text and score > 0.5 for text, score in zip(read.texts, read.text_scores, strict=True)):
+                warnings.warn(message, stacklevel=1)
+        return read
+
+    def _right_way_up(self, pyramid: Pyramid, layout: Layout, found: list[Letters]) -> Layout:
+        """Turn the lines that read far better on their heads, and put those readings in `found`."""
+        doubtful = np.flatnonzero(
+            [
+                letters.mean_chance < LEGIBLE or len(letters) < length / height / 2
+                for letters, length, height in zip(found, layout.lines.lengths, layout.lines.heights, strict=True)
+            ]
+        )
+        turned = np.zeros(len(found), bool)
+        inverted = replace(layout.lines, angles=layout.lines.angles + np.pi)
+        for n, letters in zip(doubtful, self._lines.read(pyramid, inverted[doubtful]), strict=True):
+            if letters.mean_chance > LEGIBLE and _evidence(letters) > 1.5 + 1.5 * _evidence(found[n]):
+                turned[n], found[n] = True, letters
+        return layout.turned(turned)
+
+    def _in_its_script(self, pyramid: Pyramid, line: Lines, letters: Letters) -> tuple[Letters, bool]:
+        """The line's letters, and whether they are PP-OCRv6's."""
+        if self._pp_ocr is None or letters.chances[letters.symbols == HAN].sum() < 0.5:
+            return _without_guesses(letters), False
+        places = letters.places[letters.symbols != " "]
+        beyond = (np.array([-places[0], places[-1]]) - line.lengths[0] / 2) / line.heights[0]
+        return self._pp_ocr.read(pyramid, line, np.maximum(beyond + HAN_MARGIN, HAN_MARGIN)), True
+
+    def _by_itself(self, pyramid: Pyramid, line: Lines, piece: Piece, quad: np.ndarray) -> list[tuple[str, float]]:
+        """Other readings of one word. On a sign, its own box may fit it better than its line does."""
+        word = lines_of(quad[None], np.ones(1))
+        outside = (piece.letters.places[[0, -1]] - piece.span) * [-1, 1] if len(piece.letters) else np.zeros(2)
+        margins = WORD_MARGIN + (outside / line.heights[0]).clip(0)
+        readings = [self._lines.judge(self._lines.read_strips(pyramid, word, margins)[0])]
+        if self._pp_ocr and readings[0][1] < DOUBTFUL:
+            readings.append(self._pp_ocr.judge(self._pp_ocr.read(pyramid, word, margins)))
+        return readings

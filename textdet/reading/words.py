@@ -1,0 +1,127 @@
+"""The words of a line: its letters divided among boxes, and put together again as text."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from textdet.reading.alphabet import FOREIGN, HAN, is_right_to_left, is_unspaced, reordered
+from textdet.reading.letters import Letters
+from textdet.words import Words
+
+# In line heights.
+INSET = 0.12  # of a detector's box, whose ends are a little loose
+HALF_LETTER, HALF_MARK = 0.3, 0.12  # from a letter's place to its edge: usually, and at least
+LEGIBLE = 0.9  # the mean chance of a letter from which the reader's spaces outrank the detector's gaps
+SURE_ALONE = 0.8  # the chance that a word needs where the detector saw none
+
+
+@dataclass(frozen=True, eq=False)
+class ReadWords(Words):
+    """Line by line, and within a line as they lie on the page."""
+
+    texts: np.ndarray  # (n,) of str in written order; "" for what reads as nothing
+    text_scores: np.ndarray  # (n,) the chance that the text is exactly right
+    spaced: np.ndarray  # (n,) whether a space lies between the word and the one before it
+    sources: np.ndarray  # (n,) the index of the given word that it is, or overlaps first; -1 for none
+
+    @classmethod
+    def unread(cls, words: Words) -> "ReadWords":
+        count = len(words)
+        more = np.full(count, "", object), np.zeros(count), np.ones(count, bool), np.arange(count)
+        return cls(words.quads, words.scores, words.lines, *more)
+
+
+@dataclass(frozen=True)
+class Piece:
+    """A word in the terms of its line."""
+
+    letters: Letters
+    span: tuple[float, float]
+    boxes: list[int]  # which of the line's given boxes it lies on
+    spaced: bool = True
+
+
+def is_known(text: str | None) -> bool:
+    """Whether it is text to show: something, and in a script that could be read."""
+    return bool(text) and HAN not in str(text) and FOREIGN not in str(text)
+
+
+def line_text(texts: Sequence[str], spaced: Sequence[bool]) -> str:
+    """The text of a line, from those of its words as they lie on the page."""
+    right_to_left = is_right_to_left("".join(texts))
+    on_page = "".join(" " * gap + reordered(text, right_to_left) for text, gap in zip(texts, spaced, strict=True))
+    return " ".join(reordered(on_page, right_to_left).split())
+
+
+def _groups(letters: Letters, spans: np.ndarray, height: float) -> list[tuple[list[slice], list[int]]]:
+    """The runs of letters and the boxes that lie on each other, in groups from the line's start to its end."""
+    runs = letters.words()
+    cores = [(letters.places[run.start], letters.places[run.stop - 1]) for run in runs]
+    insets = np.minimum(INSET * height, np.diff(spans)[:, 0] / 4)
+    cores += [(start + inset, stop - inset) for (start, stop), inset in zip(spans, insets, strict=True)]
+    groups: list[tuple[list[slice], list[int]]] = []
+    reach = -np.inf
+    for n in sorted(range(len(cores)), key=cores.__getitem__):
+        if cores[n][0] > reach:
+            groups.append(([], []))
+        reach = max(reach, cores[n][1])
+        if n < len(runs):
+            groups[-1][0].append(runs[n])
+        else:
+            groups[-1][1].append(n - len(runs))
+    return groups
+
+
+def _by_spaces(letters: Letters, runs: list[slice], boxes: list[int], spans: np.ndarray, height: float) -> list[Piece]:
+    """A piece for each run. Its ends are those of a box, where one ends between its letters and the next run's."""
+    starts, stops = spans[boxes].T
+    ends = [(letters.places[run.start], letters.places[run.stop - 1]) for run in runs]
+    limits = [-np.inf, *((before[1] + after[0]) / 2 for before, after in pairwise(ends)), np.inf]
+    pieces = []
+    for run, (first, last), (low, high) in zip(runs, ends, pairwise(limits), strict=True):
+        mark, letter = HALF_MARK * height, HALF_LETTER * height
+        start = max(starts[(starts < first) & (starts > low - mark)], default=max(first - letter, low + mark))
+        stop = min(stops[(stops > last) & (stops < high + mark)], default=min(last + letter, high - mark))
+        span = min(start, first - mark / 2), max(stop, last + mark / 2)
+        under = [box for box in boxes if spans[box, 0] <= last and spans[box, 1] >= first]
+        pieces.append(Piece(letters[run], span, under))
+    return pieces
+
+
+def _by_boxes(letters: Letters, boxes: list[int], spans: np.ndarray) -> list[Piece]:
+    """A piece for each box, with the letters that are nearest to it."""
+    outside = np.maximum(spans[boxes, 0] - letters.places[:, None], letters.places[:, None] - spans[boxes, 1])
+    owners, pieces = outside.argmin(axis=1), []
+    for n, box in enumerate(boxes):
+        own = np.flatnonzero((owners == n) & (letters.symbols != " "))
+        part = letters[own[0] : own[-1] + 1] if len(own) else Letters.empty()
+        joined = len(own) > 0 and own[0] > 0 and letters.symbols[own[0] - 1] != " "
+        joined = joined and (letters.mean_chance > LEGIBLE or is_unspaced(letters.text))
+        pieces.append(Piece(part, tuple(spans[box]), [box], not joined))
+    return pieces
+
+
+def divided(letters: Letters, spans: np.ndarray, height: float, *, recut: bool) -> list[Piece]:
+    """A line's letters as words. `spans` are those of its boxes, in order.
+
+    With `recut`, the words are the reader's wherever it is sure; otherwise there is one for each box.
+    """
+    groups = [
+        (runs, boxes)
+        for runs, boxes in _groups(letters, spans, height)
+        if boxes or letters[runs[0]].chances.prod() > SURE_ALONE
+    ]
+    if not recut:
+        kept = [n for runs, _ in groups for run in runs for n in range(max(run.start - 1, 0), run.stop)]
+        return _by_boxes(letters[np.array(kept, int)], list(range(len(spans))), spans)
+    pieces = []
+    for runs, boxes in groups:
+        own = letters[runs[0].start : runs[-1].stop] if runs else Letters.empty()
+        # Where words are not set apart, the detector's cut is as good as any, and steadier.
+        is_sure = own.mean_chance > LEGIBLE and not (is_unspaced(own.text) and len(boxes) > 1)
+        pieces += (
+            _by_spaces(letters, runs, boxes, spans, height) if is_sure or not boxes else _by_boxes(own, boxes, spans)
+        )
+    return pieces
