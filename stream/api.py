@@ -16,7 +16,6 @@ from stream.files import check_outputs, check_suffix
 from stream.options import Options, PathName, VideoKeywords, core_count
 from stream.pipeline.concurrency import blocking
 from stream.pipeline.offline import Pipeline
-from stream.pipeline.reading import reader_for
 from stream.render.writer import FORMATS
 from stream.results import FrameResult, Interrupted, Summary
 from stream.sink import OutputFiles
@@ -53,9 +52,7 @@ async def _batches(video: PathName, options: Options) -> AsyncGenerator[list[Fra
     open_source, finish = _opener(video, options), threading.Event()
     with closing(await asyncio.to_thread(open_source)) as source, ExitStack() as stack:
         stack.callback(finish.set)
-        pipeline = await asyncio.to_thread(
-            lambda: Pipeline(source, options, reader_for(options, source.display.colours))
-        )
+        pipeline = await asyncio.to_thread(Pipeline, source, options)
         async with aclosing(pipeline.run(_frames(source, open_source, options, finish))) as batches:
             async for batch in batches:
                 yield batch
@@ -121,7 +118,7 @@ def save(request: Request, options: Options, progress: Progress | None = None) -
         origin = [Path(video)] if source.is_file else []
         outputs = stack.enter_context(Outputs(origin, force=request.force, stamp=request.stamp))
         files = OutputFiles(outputs, output, tracks, Path(request.crops) if request.crops else None)
-        pipeline = Pipeline(source, options, reader_for(options, source.display.colours, files.keep_crop))
+        pipeline = Pipeline(source, options)
         files.open(source, pipeline, options.start)
         stack.callback(finish.set)
         ends = [end for end in (options.end, source.duration) if end]

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     import numpy as np
 
     from textdet.detector import Detector
+    from textdet.reading.reader import Reader
     from textdet.words import Words
 
 PathName = str | os.PathLike[str]
@@ -106,3 +107,11 @@ class Options:
 
         min_score = usual_min_score if self.min_score is None else self.min_score
         return Detector(self.models, method=self.method, min_score=min_score, min_height=self.min_height)
+
+    def load_reader(self, *, thorough: bool) -> "Reader":
+        """Our line reader. A `thorough` one has PP-OCRv6's help, if that is installed."""
+        from textdet.reading.line_reader import LineReader
+        from textdet.reading.pp_ocr import installed_pp_ocr
+        from textdet.reading.reader import Reader
+
+        return Reader(LineReader(self.models), installed_pp_ocr() if thorough else None, thorough=thorough)

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from tracking import TrackedWords, TrackSummary
+    from tracking import LineSummary, TrackedWords, TrackSummary
 
 
 @dataclass(frozen=True)
@@ -16,6 +16,8 @@ class FrameResult:
     searched: float  # the share of the picture that it looked at
     words: "TrackedWords"
     ended: list["TrackSummary"]  # tracks that are now known to be over
+    ended_lines: list["LineSummary"]
+    changed: bool  # if not, the words are those of the frame before
 
 
 @dataclass

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
@@ -10,10 +11,9 @@ import numpy as np
 import orjson
 
 from stream.claims import Output, output_file
-from stream.exports.entries import printable, word_entries
+from stream.exports.entries import Entry, printable, word_entries
 from stream.files import save_image
 from stream.options import Options, core_count
-from stream.pipeline.crops import upright
 from stream.pipeline.roi import Region
 from stream.render.drawing import draw_words
 from stream.render.explain import explanation
@@ -21,9 +21,13 @@ from textdet.detector import Detector
 from textdet.errors import TextdetError
 from textdet.evaluation.labels import Labels
 from textdet.evaluation.measures import MEASURES, Tally, comparable_quads
-from textdet.images import read_image
+from textdet.geometry import boxes_of_quads, heights
+from textdet.images import page_count, read_image
 from textdet.planes import Planes
-from textdet.reading.pp_ocr import default_recogniser
+from textdet.reading.alphabet import is_right_to_left
+from textdet.reading.layout import layout_of, rows_of
+from textdet.reading.words import ReadWords, is_known, line_text
+from textdet.words import Words
 
 T = TypeVar("T")
 
@@ -31,6 +35,13 @@ T = TypeVar("T")
 def _in_threads(work: Callable[[int], T], count: int, threads: int) -> Iterator[T]:
     with ThreadPoolExecutor(threads) as pool:
         yield from pool.map(work, range(count))
+
+
+def list_pages(files: Sequence[Path]) -> tuple[list[Path], list[int | None]]:
+    """Each file once for each of its pages, and their numbers: None where a file has only one."""
+    counts = [(path, page_count(path)) for path in files]
+    pages = [(path, page if count > 1 else None) for path, count in counts for page in range(1, count + 1)]
+    return [path for path, _ in pages], [page for _, page in pages]
 
 
 def drawing_names(images: Sequence[Path], folder: Path | None, tag: str) -> list[Path]:
@@ -47,15 +58,48 @@ def drawing_names(images: Sequence[Path], folder: Path | None, tag: str) -> list
     return list(names.values())
 
 
+def _text_fields(text: str, score: float) -> Entry:
+    return {"text": text, "text_score": round(score, 3)} if is_known(text) else {"text": None, "text_score": None}
+
+
+def _with_text(read: ReadWords) -> tuple[Words, Entry]:
+    """The words in reading order, and their entries and those of their lines."""
+    parts, lines = [read[:0]], []
+    if len(read):
+        read = replace(read, lines=rows_of(read.quads, read.lines)).in_reading_order()
+    for number, rows in enumerate(np.split(np.arange(len(read)), np.flatnonzero(np.diff(read.lines)) + 1), start=1):
+        if len(rows):
+            words = replace(read[rows], lines=np.full(len(rows), number))
+            text, quad = (
+                line_text(words.texts.tolist(), words.spaced.tolist()),
+                layout_of(words.quads, words.lines).lines.quads[0].round(2),
+            )
+            shape = {"line": number, "quad": quad.tolist(), "box": boxes_of_quads(quad).tolist()}
+            lines.append(shape | _text_fields(text, float(words.text_scores[words.texts != ""].prod())))
+            parts.append(words[::-1] if is_right_to_left(text) else words)
+    words = ReadWords.concatenate(parts)
+    texts = map(_text_fields, words.texts, words.text_scores.tolist())
+    return words, {
+        "words": [entry | text for entry, text in zip(word_entries(words), texts, strict=True)],
+        "lines": lines,
+    }
+
+
 def detect_images(
-    images: Sequence[Path], drawings: Sequence[Path], explanations: Sequence[Path], options: Options, *, force: bool
+    images: Sequence[Path],
+    pages: Sequence[int | None],
+    drawings: Sequence[Path],
+    explanations: Sequence[Path],
+    options: Options,
+    *,
+    force: bool,
 ) -> Iterator[tuple[bytes, int] | TextdetError]:
     """For each image in order, its line of JSON and its number of words, or what went wrong with it."""
     for names in () if force else (drawings, explanations):
         for path, image in zip(names, images, strict=False):
             Output(path).check_replaceable([image])
     detector = options.load_detector()
-    recogniser = default_recogniser() if options.read else None
+    reader = options.load_reader(thorough=True) if options.read else None
     for path in *drawings[:1], *explanations[:1]:
         path.parent.mkdir(parents=True, exist_ok=True)
 
@@ -64,23 +108,26 @@ def detect_images(
             save_image(picture, scratch)
 
     def detect(index: int) -> tuple[bytes, int]:
-        image = read_image(images[index])
+        image = read_image(images[index], pages[index] or 1)
         height, width = image.shape[:2]
         region = Region(options.region, (width, height), images[index])
-        stages = detector.explain(region.crop(Planes.from_rgb(image)))
-        words = region.place(stages.words)
-        entries = word_entries(words)
-        if recogniser:
-            for entry, quad in zip(entries, words.quads, strict=True):
-                text, score = recogniser.read(upright(image, quad))
-                entry |= {"text": text, "text_score": round(score, 3)}
+        planes = region.crop(Planes.from_rgb(image))
+        stages = detector.explain(planes)
+        if reader:
+            read = reader.find_words(planes, stages.words)
+            words, fields = _with_text(region.place(read[heights(read.quads) >= options.min_height]))
+        else:
+            words = region.place(stages.words)
+            fields = {"words": word_entries(words)}
+        entries = fields["words"]
         if drawings:
             channels, texts = cv2.split(image), np.array([entry.get("text") for entry in entries], object)
             draw_words(channels, words.quads, np.arange(1, len(words) + 1), texts, yuv=False)
             save(cv2.merge(channels), drawings, index)
         if explanations:
             save(explanation(image[region.slices], stages), explanations, index)
-        line = {"image": printable(images[index]), "width": width, "height": height, "words": entries}
+        page = {"page": pages[index]} if pages[index] else {}
+        line = {"image": printable(images[index]), **page, "width": width, "height": height, **fields}
         return orjson.dumps(line, option=orjson.OPT_APPEND_NEWLINE), len(words)
 
     def work(index: int) -> tuple[bytes, int] | TextdetError:

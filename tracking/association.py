@@ -6,11 +6,11 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from textdet.geometry import areas, heights, lengths, overlaps
+from textdet.reading.words import ReadWords
 from textdet.runtime.table import Table
 from tracking.appearance import ALIGNED, NEARBY, cell_counts, compare
-from tracking.letters import restored
 from tracking.picture import Picture
-from tracking.tracks import EVERY_LETTER, VISIBLE, WHOLE, Tracks, centres, distances
+from tracking.tracks import EVERY_LETTER, HIDDEN, VISIBLE, WHOLE, Tracks, centres, distances
 
 SAME_BOX = 0.5  # IoU
 SAME_BOX_UNSEEN = 0.2  # for a word with no edges to follow, whose box is only predicted
@@ -19,6 +19,7 @@ REACH = 8.0  # heights that a lost word may be from where it was expected...
 FAR_LOOK = 0.9  # ...if it looks this alike
 NEAREST = 4  # detections are tried for a lost word
 CLASH = 0.4  # two boxes that share this much of the smaller cannot both be words
+SAME_START, LEAST_LETTER = 0.5, 0.15  # heights
 NOBODY = -1
 
 
@@ -60,11 +61,10 @@ def _recognise(tracks: Tracks, lost: np.ndarray, picture: Picture, quads: np.nda
 
     alike_as_a_whole = match.similarity > SAME_LOOK + (FAR_LOOK - SAME_LOOK) * share_of_reach
     alike_in_every_letter = match.cells.min(axis=1) > 0.8 * EVERY_LETTER
-    not_rewritten = ~tracks.rewritten[row] | restored(tracks, match.cells, row)
     # Moving text is seldom replaced in place, so there the predicted box is nearly proof enough.
     where_predicted = ~tracks.still[row] & (match.similarity > VISIBLE) & (heights_away < 0.5)
     stayed_on_detection = distances(match.quads, at_detection) < 0.6 * height
-    same = (alike_as_a_whole & alike_in_every_letter & not_rewritten) | where_predicted
+    same = (alike_as_a_whole & alike_in_every_letter) | where_predicted
     same &= stayed_on_detection & ~tracks.would_leap(match.quads, row)
     return [word[same], row[same], (match.similarity * (1 - share_of_reach / 2))[same]]
 
@@ -77,17 +77,29 @@ def _best_first(words: np.ndarray, rows: np.ndarray, suits: np.ndarray, owners: 
             taken.add(row)
 
 
-def pair_up(tracks: Tracks, picture: Picture, quads: np.ndarray, touching: Contacts) -> np.ndarray:
+def typed_on(tracks: Tracks, rows: np.ndarray, words: ReadWords) -> np.ndarray:
+    """Whether each word is its still track with more letters after it."""
+    old, height = tracks.quads[rows], heights(tracks.quads[rows])
+    starts_alike = np.abs((words.quads - old)[:, [0, 3]].mean(axis=1)).max(axis=1) < SAME_START * height
+    more_letters = np.array(
+        [len(new) > len(text) > 0 for new, text in zip(words.texts, tracks.texts[rows], strict=True)], bool
+    )
+    longer = lengths(words.quads) > lengths(old) + LEAST_LETTER * height
+    return tracks.visible[rows] & tracks.still[rows] & starts_alike & longer & more_letters
+
+
+def pair_up(tracks: Tracks, picture: Picture, words: ReadWords, touching: Contacts) -> np.ndarray:
     """Each detection's row in `tracks`, or `NOBODY`: by overlap for words in sight, by their look for lost ones.
 
     `touching` pairs the detections with the tracks in sight. A pair is left out if either side clashes with
     something unpaired, as when a word is split or merged.
     """
-    owners = np.full(len(quads), NOBODY)
-    close = touching[touching.ious >= np.where(tracks.followable, SAME_BOX, SAME_BOX_UNSEEN)[touching.second]]
+    quads, owners = words.quads, np.full(len(words), NOBODY)
+    same_box = touching.ious >= np.where(tracks.followable, SAME_BOX, SAME_BOX_UNSEEN)[touching.second]
+    close = touching[same_box | typed_on(tracks, touching.second, words[touching.first])]
     _best_first(close.first, close.second, close.ious, owners)
     word, row = touching.first[touching.clash], touching.second[touching.clash]
-    free, lost = np.setdiff1d(np.flatnonzero(owners == NOBODY), word), np.flatnonzero(tracks.hidden)
+    free, lost = np.setdiff1d(np.flatnonzero(owners == NOBODY), word), np.flatnonzero(tracks.states == HIDDEN)
     if len(free) and len(lost):
         which, rows, suits = _recognise(tracks, lost, picture, quads[free])
         _best_first(free[which], rows, suits, owners)
@@ -98,8 +110,8 @@ def pair_up(tracks: Tracks, picture: Picture, quads: np.ndarray, touching: Conta
 
 def fragments(tracks: Tracks, picture: Picture, quads: np.ndarray) -> np.ndarray:
     """Which detections are just the part of a hidden word that is not covered."""
-    replaced = tracks.still & (tracks.similarity > WHOLE)  # it went all at once
-    hidden, found = np.flatnonzero(tracks.hidden & ~replaced), np.zeros(len(quads), bool)
+    went_at_once = tracks.still & (tracks.similarity > WHOLE)
+    hidden, found = np.flatnonzero(~tracks.visible & ~went_at_once), np.zeros(len(quads), bool)
     if len(hidden):
         index, word, shared = overlaps(tracks.quads[hidden], quads)
         row = hidden[index]

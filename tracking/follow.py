@@ -3,16 +3,21 @@
 import numpy as np
 
 from textdet.geometry import heights
-from tracking import letters
+from tracking import overlays
 from tracking.appearance import ALIGNED, IN_PLACE, SEARCHED, Matches, compare
 from tracking.flow import measure_flow, measure_jump
 from tracking.kalman import DETECTION_NOISE, FLOW_NOISE, CornerFilter, largest_swerve
 from tracking.picture import Picture
+from tracking.texts import ReadLines
 from tracking.tracks import (
-    ANCHORED_SECONDS,
     DETECTED,
     EVERY_LETTER,
+    FOUND_AGAIN,
+    GONE,
+    HIDDEN,
+    IN_SIGHT,
     PREDICTED,
+    SUDDEN_DROP,
     TRACKED,
     VISIBLE,
     WHOLE,
@@ -21,9 +26,7 @@ from tracking.tracks import (
     distances,
 )
 
-# Similarityes: see `Matches`.
-SUDDEN_DROP = 0.3  # a word in sight is lost if it falls by this much at once, as when another takes its place
-FOUND_AGAIN = 0.75  # a lost word needs this much, since a search will find something a little like it
+# Similarities: see `Matches`.
 AS_BEFORE = 0.04  # a guess that loses no more than this since the last frame is taken at once
 SETTLED = 0.01  # a box stays exactly put unless moving it gains this much
 MANY = 6  # words that are lost at once may all have jumped
@@ -34,33 +37,38 @@ class Follower:
     """Measures each word on every frame for a Kalman filter. Words with no edges to measure have a filter of their
     own, which only detections correct."""
 
-    def __init__(self) -> None:
+    def __init__(self, read: ReadLines | None = None) -> None:
         self._measured, self.unmeasured = CornerFilter(FLOW_NOISE), CornerFilter(DETECTION_NOISE)
+        self._overlays = overlays.Overlays(read)
 
     def follow(self, tracks: Tracks, before: Picture, after: Picture) -> None:
-        seconds, followable = abs(after.time - before.time), tracks.followable
-        letters.calm_down(tracks, seconds, after.time)
+        seconds, followable, was_gone = abs(after.time - before.time), tracks.followable, tracks.states == GONE
+        overlays.calm_down(tracks, seconds, after.time)
         unmoved = compare(tracks.templates, after, tracks.quads, followable, IN_PLACE)
-        changed = letters.letter_changed(tracks, unmoved)
-        resting = (
-            tracks.visible & tracks.still & (unmoved.similarity >= tracks.settled - SETTLED) & ~changed & followable
-        )
-        if resting.all():  # the common case on screens and captions
-            letters.note_looks(tracks, resting, unmoved, after.time)
-            tracks.origins[:], tracks.still_for[:] = TRACKED, tracks.still_for + seconds
+        back = self._overlays.returns(tracks, after, unmoved)
+        tracks.place_cells[:] = unmoved.cells
+        resting = tracks.visible & tracks.still & followable & (unmoved.similarity >= tracks.settled - SETTLED)
+        resting &= ~overlays.disturbed(tracks, unmoved)
+        if (resting | was_gone).all() and not back.any():  # the common case on screens and captions
+            overlays.note_looks(tracks, resting, unmoved, after.time)
+            tracks.origins[:], tracks.still_for[resting] = TRACKED, tracks.still_for[resting] + seconds
             return
+
         coasted = self._measured.predict(tracks.quads, tracks.velocities, seconds)
-        match, expected = _find(tracks, before, after, coasted, followable & ~resting)
-        letters.note_rewrites(tracks, changed & ~letters.restored(tracks, match.cells), unmoved, after.time)
+        match, expected = _find(tracks, before, after, coasted, followable & ~resting & ~was_gone)
         still = followable & (unmoved.similarity > match.similarity - SETTLED)
         match.take(still, unmoved)
-        seen = resting | _acceptable(tracks, match, after)
+        seen = resting | back | (_acceptable(tracks, match, after) & ~was_gone)
+        went, vouched = self._overlays.departures(tracks, after, match, seen, still)
+        seen = (seen | vouched) & ~went
+        # A word that had not stood for long may merely be blurred by a jolt.
+        gone = (went & (still | tracks.anchored)) | (was_gone & ~back) | overlays.faded(tracks, seen)
 
         quads, velocities = self._measured.update(coasted, tracks.velocities, match.quads)
         placed = seen & (still | ~tracks.visible)
         quads[placed], velocities[placed] = match.quads[placed], (tracks.velocities * ~still[:, None, None])[placed]
         if (lost := followable & ~seen).any():
-            expected[tracks.rewritten] = tracks.quads[tracks.rewritten]  # a clock stays put while the scene creeps
+            expected[gone] = tracks.quads[gone]
             # All corners go on at one velocity: an unseen word that kept shrinking would fold up.
             quads[lost] = expected[lost]
             velocities[lost] = centres(expected - tracks.quads)[lost, None] / max(seconds, 1e-6)
@@ -68,20 +76,23 @@ class Follower:
             velocities[blind] = tracks.velocities[blind]
             quads[blind] = self.unmeasured.predict(tracks.quads[blind], velocities[blind], seconds)
 
-        letters.note_looks(tracks, seen, match, after.time)
+        overlays.note_looks(tracks, seen, match, after.time)
         np.copyto(tracks.settled, match.similarity, where=seen & ~resting)
         np.copyto(tracks.still, still, where=seen)
         tracks.still_for[:] += np.where(seen, np.where(still, seconds, -np.inf), 0)
-        tracks.quads[:], tracks.velocities[:], tracks.visible[:] = quads, velocities, seen | blind
-        tracks.rewritten[seen], tracks.origins[:] = False, np.where(blind, PREDICTED, TRACKED)
+        tracks.quads[:], tracks.velocities[:], tracks.origins[:] = (
+            quads,
+            velocities,
+            np.where(blind, PREDICTED, TRACKED),
+        )
+        tracks.states[:] = np.where(seen | blind, IN_SIGHT, np.where(gone, GONE, HIDDEN))
 
 
 def _acceptable(tracks: Tracks, match: Matches, picture: Picture) -> np.ndarray:
     stays = match.similarity >= np.maximum(VISIBLE, tracks.similarity - SUDDEN_DROP)
     returns = (match.similarity >= FOUND_AGAIN) & (match.cells.min(axis=1) >= EVERY_LETTER)
     middle = centres(match.quads)
-    good = np.where(tracks.visible, stays, returns) & (np.minimum(middle, picture.size - middle).min(axis=1) >= 0)
-    return good & (~tracks.rewritten | letters.restored(tracks, match.cells)) if tracks.rewritten.any() else good
+    return np.where(tracks.visible, stays, returns) & (np.minimum(middle, picture.size - middle).min(axis=1) >= 0)
 
 
 def _find(
@@ -102,9 +113,7 @@ def _find(
     flow = measure_flow(before, after, tracks.quads[in_sight], (tracks.quads[sure], best.quads[sure]))
     options = tracks.quads[:, None] @ flow.layers[:, :, :2].transpose(0, 2, 1) + flow.layers[:, None, :, 2]
     carried = options[np.arange(len(tracks)), distances(options, coasted[:, None]).argmin(axis=1)]
-    np.copyto(
-        tracks.with_scene, distances(carried, tracks.quads) < 1, where=in_sight & (tracks.still_for > ANCHORED_SECONDS)
-    )
+    np.copyto(tracks.with_scene, distances(carried, tracks.quads) < 1, where=in_sight & tracks.anchored)
     # A hidden word's own layer may be hidden too, and it must not jump onto another.
     plausible = distances(carried, coasted) < largest_swerve(abs(after.time - before.time), after.size)
     unseen = np.where((tracks.with_scene & plausible)[:, None, None], carried, coasted)

@@ -8,19 +8,17 @@ from itertools import count, pairwise
 import numpy as np
 from numpy.typing import ArrayLike
 
+from textdet.geometry import lengths
 from textdet.words import Words
 from tracking.association import SAME_BOX, contacts
+from tracking.evidence import is_believed
 from tracking.follow import Follower
 from tracking.picture import Picture
 from tracking.results import TrackedWords
+from tracking.texts import ReadLines
 from tracking.tracker import Changes, Sightings, Tracker
-from tracking.tracks import EVERY_LETTER, Identity
-
-# A word is shown once its evidence reaches 1. A detection gives HIT, plus up to 1 as its score goes from the
-# lowest allowed to 1; a keyframe that misses it takes MISS. So one sure detection is enough, or four faint ones.
-HIT, MISS = 0.25, 0.3
-UNCHALLENGED = 0.6  # enough for a word that no later keyframe has looked at, as where the picture did not change
-BRIEF, BRIEF_SECONDS = 0.75, 0.5  # and for one that went before any could
+from tracking.tracks import EVERY_LETTER, GONE, HIDDEN, Identity, Tracks
+from tracking.typed import shorten
 
 Settled = tuple[TrackedWords, list[int]]  # a frame's words, and the ids of the tracks now known to be over
 
@@ -29,10 +27,17 @@ Settled = tuple[TrackedWords, list[int]]  # a frame's words, and the ids of the 
 class _Held:
     picture: Picture
     sightings: Sightings
+    changed: bool  # they may differ from those of the frame before
 
 
 def _among(identities: np.ndarray, some: set[Identity]) -> np.ndarray:
     return np.fromiter(map(some.__contains__, identities), bool, len(identities))
+
+
+def _known_already(ghosts: Tracks, known: Sightings) -> np.ndarray:
+    """Whether each has a box on this frame that is at least as long."""
+    known_lengths = dict(zip(known.identities, lengths(known.quads), strict=True))
+    return lengths(ghosts.quads) <= [known_lengths.get(identity, 0) for identity in ghosts.identities]
 
 
 class Hindsight:
@@ -40,44 +45,55 @@ class Hindsight:
 
     A word found on a keyframe is followed back to the frame where it appeared. The correction that a keyframe
     makes to a box is spread over the frames before. A word with too little evidence is never shown.
+    With no frames held there is nothing to correct, and each frame comes back at once.
     """
 
-    def __init__(self, *, seconds: float, max_frames: int, min_score: float = 0) -> None:
-        self._seconds, self._max_frames, self._min_score = seconds, max_frames, min_score
-        self._tracker = Tracker()
+    def __init__(self, *, seconds: float, max_frames: int, min_score: float = 0, read: ReadLines | None = None) -> None:
+        self._seconds, self._max_frames, self._min_score, self._read = seconds, max_frames, min_score, read
+        self._tracker = Tracker(read)
         self.doubts = self._tracker.doubts
         self._held: deque[_Held] = deque()
         self._shown: dict[Identity, int] = {}
         self._numbers = count(1)
         self._seen_at: dict[Identity, float] = {}  # when each word that is out of sight was last in it
         self._over: set[Identity] = set()
-        self._last: tuple[Sightings, TrackedWords] | None = None  # settled since the last keyframe
+        self._last: TrackedWords | None = None  # of the frame that was settled last
+        self._time = 0.0  # of the newest frame
 
     def push(self, picture: Picture, words: Words | None, searched: ArrayLike | None = None) -> list[Settled]:
         """Take the next frame, and return the oldest ones if they are settled."""
         before = self._tracker.sightings
         changes = self._tracker.step(picture, words, searched)
-        if (now := self._tracker.sightings) is not before and self._held:
-            self._seen_at |= dict.fromkeys(
-                set(before.identities).difference(now.identities), self._held[-1].picture.time
-            )
-        self._held.append(_Held(picture, now))
+        now = self._tracker.sightings
+        if changes.moved:
+            self._seen_at |= dict.fromkeys(set(before.identities).difference(now.identities), self._time)
+        self._time = picture.time
+        self._rename_lines(changes.renamed_lines)
+        self._held.append(_Held(picture, now, changes.moved))
         self._over.update(changes.over)
         if words is not None:
-            self._last = None
             self._spread(changes)
             self._follow_back(changes)
+        for frame in self._held if words is not None or changes.renamed_lines else ():
+            frame.changed = True
         if len(self._held) > 1:
             self._held[-2].picture.forget_halvings()
         settled = []
-        while len(self._held) > self._max_frames or picture.time - self._held[0].picture.time > self._seconds:
+        while self._held and (
+            len(self._held) > self._max_frames or picture.time - self._held[0].picture.time > self._seconds
+        ):
             settled.append(self._settle())
         return settled
 
     def flush(self) -> Iterator[Settled]:
         """The frames still held, at the end of the video. The last one ends every track."""
         while self._held:
-            yield self._settle()
+            yield self._settle(is_last=len(self._held) == 1)
+
+    def _rename_lines(self, renamed: dict[int, int]) -> None:
+        for frame in self._held if renamed else ():
+            lines = [renamed.get(line, line) for line in frame.sightings.lines.tolist()]
+            frame.sightings = replace(frame.sightings, lines=np.array(lines, int))
 
     def _spread(self, changes: Changes) -> None:
         if not changes.nudged:
@@ -92,12 +108,16 @@ class Hindsight:
                 frame.sightings = replace(frame.sightings, quads=quads)
 
     def _follow_back(self, changes: Changes) -> None:
-        tracks, follower = self._tracker.tracks, Follower()
+        tracks, follower = self._tracker.tracks, Follower(self._read)
         ghosts = tracks[_among(tracks.identities, set(changes.fresh)) & tracks.followable]
         ghosts.velocities[:] *= -1
         for later, frame in pairwise(reversed(self._held)) if len(ghosts) else ():
+            shortened = shorten(ghosts, frame.picture)
             follower.follow(ghosts, later.picture, frame.picture)
             later.picture.forget_halvings()
+            began = np.array([self._tracker.line_ids.began_at(line) for line in ghosts.lines.tolist()])
+            ghosts.states[began > frame.picture.time] = HIDDEN
+            ghosts.states[shortened[_known_already(ghosts[shortened], frame.sightings)]] = HIDDEN
             if not ghosts.visible.any():
                 break
             known = frame.sightings
@@ -105,7 +125,7 @@ class Hindsight:
             others = ghosts.identities[clashes.first] != known.identities[clashes.second]
             clashes = clashes[clashes.clash & ghosts.visible[clashes.first] & others]
             blocked = clashes[~_among(known.identities[clashes.second], changes.ousted)]
-            ghosts.visible[blocked.first] = False
+            ghosts.states[blocked.first] = HIDDEN
             found = Sightings.of(ghosts)
             kept = ~_among(known.identities, set(found.identities))
             kept[clashes.second[ghosts.visible[clashes.first]]] = False
@@ -125,7 +145,7 @@ class Hindsight:
         if new.hits > 1 or in_sight or self._seen_at.get(earlier) != frame.picture.time:
             return
         lost = tracks.identities == earlier
-        replaced = not alike and tracks.still[lost].any()
+        replaced = (tracks.states[lost] == GONE).any() or (not alike and tracks.still[lost].any())
         if replaced or tracks.would_leap(tracks.quads[tracks.identities == new][:1], lost).any():
             return
         self._tracker.tracks = tracks = tracks[~lost]
@@ -138,26 +158,20 @@ class Hindsight:
                 held.sightings = replace(held.sightings, identities=identities)
         self._tracker.sightings = self._held[-1].sightings
 
-    def _believed(self, identity: Identity, in_sight: bool, time: float) -> bool:
-        brief = not in_sight and self._seen_at.get(identity, time) - time < BRIEF_SECONDS
-        sureness = (identity.score - self._min_score) / max(1 - self._min_score, 1e-6)
-        evidence = identity.hits * (HIT + sureness) - identity.misses * MISS
-        return evidence >= (1 if identity.misses else BRIEF if brief else UNCHALLENGED)
-
-    def _settle(self) -> Settled:
+    def _settle(self, *, is_last: bool = False) -> Settled:
         frame = self._held.popleft()
-        if not self._last or self._last[0] is not frame.sightings:
-            identities = frame.sightings.identities
+        if frame.changed or self._last is None:
+            identities, time = frame.sightings.identities, frame.picture.time
             if new := [identity for identity in identities if identity not in self._shown]:
                 in_sight = set(self._tracker.sightings.identities)
-                believed = (i for i in new if self._believed(i, i in in_sight, frame.picture.time))
+                left = (np.inf if i in in_sight else self._seen_at.get(i, time) - time for i in new)
+                believed = (i for i, seconds in zip(new, left, strict=True) if is_believed(i, self._min_score, seconds))
                 self._shown |= {identity: next(self._numbers) for identity in believed}
             numbers = np.array([self._shown.get(identity, 0) for identity in identities], int)
-            words = frame.sightings[numbers > 0].as_words(numbers[numbers > 0].tolist(), frame.picture.size)
-            self._last = frame.sightings, words
+            self._last = frame.sightings[numbers > 0].as_words(numbers[numbers > 0].tolist(), frame.picture.size)
         over = [identity for identity in self._over if self._seen_at.get(identity, -1) <= frame.picture.time]
         self._over.difference_update(over)
         for identity in over:
             self._seen_at.pop(identity, None)
-        ended = [self._shown.pop(i) for i in (over if self._held else list(self._shown)) if i in self._shown]
-        return self._last[1], sorted(ended)
+        ended = [self._shown.pop(i) for i in (list(self._shown) if is_last else over) if i in self._shown]
+        return self._last, sorted(ended)

@@ -1,6 +1,6 @@
 """What the trackers return."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
@@ -22,12 +22,24 @@ class TrackedWord(Word):
 
 @dataclass(frozen=True, eq=False)
 class TrackedWords(Words):
-    """The words to be seen on one frame. Here `lines` holds ids that last from frame to frame."""
+    """The words to be seen on one frame. Here `lines` holds ids that last from frame to frame.
+
+    The arrays are read-only, since the frames of a still picture share them.
+    """
 
     tracks: np.ndarray  # (n,) ids
     origins: np.ndarray  # (n,) of `Origin`
     velocities: np.ndarray  # (n, 2) px / s
     texts: np.ndarray  # (n,) of str, or None where a word has not been read
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for name, column in vars(self).items():
+            vars(self)[name] = view = np.asarray(column).view()
+            view.flags.writeable = False
+
+    def same_as(self, other: "TrackedWords | None") -> bool:
+        return other is not None and all(map(np.array_equal, vars(self).values(), vars(other).values()))
 
     def __iter__(self) -> Iterator[TrackedWord]:
         columns = (column.tolist() for column in (self.scores, self.lines, self.tracks, self.origins))
@@ -46,28 +58,16 @@ class TrackSummary:
     text_score: float | None = None
 
 
-class OpenTracks:
-    """The summaries of the tracks that have begun and not yet ended."""
-
-    def __init__(self) -> None:
-        self.summaries: dict[int, TrackSummary] = {}
-        self._words: TrackedWords | None = None
-        self._until = 0, 0.0  # the last frame with these very words, and its end
-
-    def add(self, frame: int, start: float, end: float, words: TrackedWords) -> None:
-        if words is not self._words:  # a still picture gives the same object again, which costs nothing here
-            self._catch_up()
-            for track in set(words.tracks.tolist()).difference(self.summaries):
-                self.summaries[track] = TrackSummary(track, frame, frame, round(start, 6), end, 0)
-        self._words, self._until = words, (frame, round(end, 6))
-
-    def _catch_up(self) -> None:
-        if (words := self._words) is not None:
-            for track, score in zip(words.tracks.tolist(), words.scores.round(3).tolist(), strict=True):
-                if summary := self.summaries.get(track):
-                    summary.last_frame, summary.end, summary.score = *self._until, score
-
-    def close(self, tracks: Iterable[int]) -> list[TrackSummary]:
-        if ending := sorted(track for track in tracks if track in self.summaries):
-            self._catch_up()
-        return [self.summaries.pop(track) for track in ending]
+@dataclass
+class LineSummary:
+    line: int
+    first_frame: int
+    last_frame: int
+    start: float
+    end: float
+    quad: list[list[float]]  # when it was longest
+    box: list[float]
+    still: bool  # it stayed in one place for all its life
+    tracks: list[int]  # in written order
+    text: str | None = None
+    text_score: float | None = None

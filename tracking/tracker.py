@@ -1,6 +1,5 @@
 """Tracking as the frames arrive, with no look ahead."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import count, pairwise
@@ -9,14 +8,17 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from textdet.geometry import areas, heights, intersections, lengths, quads_of_boxes
+from textdet.reading.words import ReadWords
 from textdet.runtime.table import Table
 from textdet.words import Words
-from tracking.association import NOBODY, Contacts, contacts, fragments, pair_up, turned_like
+from tracking.association import NOBODY, Contacts, contacts, fragments, pair_up, turned_like, typed_on
 from tracking.follow import Follower
-from tracking.letters import RESTLESS_SECONDS, calm_down
+from tracking.line_ids import LineIds
+from tracking.overlays import RESTLESS_SECONDS, calm_down
 from tracking.picture import Picture
 from tracking.results import ORIGINS, TrackedWords
-from tracking.tracks import DETECTED, TRACKED, Identity, Tracks, centres, distances
+from tracking.texts import ReadLines
+from tracking.tracks import DETECTED, ENDED, GONE, TRACKED, Identity, Tracks, centres, distances
 
 MAX_HIDDEN_SECONDS = 1.3
 MAX_UNDETECTED_SECONDS = 1.7  # a word in sight is dropped once the detector has denied it twice and this long
@@ -53,22 +55,27 @@ class Sightings(Table):
 class Changes:
     """What a frame showed about those before it."""
 
+    moved: bool = False  # the sightings may differ from the last frame's
     fresh: list[Identity] = field(default_factory=list)  # new, found again, or given another box
     nudged: dict[Identity, tuple[np.ndarray, float]] = field(default_factory=dict)  # how far, and drifting since when
     ousted: set[Identity] = field(default_factory=set)  # their boxes cut the text wrongly
+    renamed_lines: dict[int, int] = field(default_factory=dict)  # each was that other line all along
     over: list[Identity] = field(default_factory=list)
 
 
 class Tracker:
-    """Gives each word one id, and a box on every frame that shows it."""
+    """Gives each word one id, and a box on every frame that shows it.
 
-    def __init__(self) -> None:
-        self.tracks = Tracks.start([], Picture(np.zeros((1, 1), np.uint8), 0), np.empty((0, 4, 2)))
-        self.sightings = Sightings.of(self.tracks)  # the very same object for as long as nothing changes
-        self._follower = Follower()
+    With a function that can `read` lines, it tells more surely when still text has changed.
+    """
+
+    def __init__(self, read: ReadLines | None = None) -> None:
+        self.tracks = Tracks.start([], Picture(np.zeros((1, 1), np.uint8), 0), ReadWords.unread(Words.empty()))
+        self.sightings = Sightings.of(self.tracks)
+        self.line_ids, self._follower = LineIds(), Follower(read)
         self._picture: Picture | None = None
         self._followed: Picture | None = None  # the last that differed from those before it
-        self._numbers, self._lines = count(1), count(1)
+        self._numbers = count(1)
 
     def update(
         self,
@@ -94,62 +101,65 @@ class Tracker:
         if before and (picture.time < before.time or picture.size != before.size):
             raise ValueError("frames must come in order of time, and all be one size")
         self._picture = picture
-        changed = bool(before and len(self.tracks) and self._carry(before, picture))
+        if before and len(self.tracks):
+            self._carry(before, picture, changes)
         if words is not None:
-            self._followed, changed = picture, True
+            self._followed, changes.moved = picture, True
             box = (0, 0, *picture.size) if searched is None else searched
+            words = words if isinstance(words, ReadWords) else ReadWords.unread(words)
             self._take(picture, words[areas(words.quads) > 0], box, changes)
         tracks = self.tracks
         tracks.seen_at[tracks.visible] = picture.time
-        if (over := picture.time - tracks.seen_at > MAX_HIDDEN_SECONDS).any():
+        if (over := (tracks.states == ENDED) | (picture.time - tracks.seen_at > MAX_HIDDEN_SECONDS)).any():
             changes.over, self.tracks = tracks.identities[over].tolist(), tracks[~over]
-        if changed:
+        if changes.moved:
             self.sightings = Sightings.of(self.tracks)
         return changes
 
     def doubts(self, time: float) -> np.ndarray:
-        """(n, 4, 2) quads that deserve a look on the frame at `time`: a letter there has become another."""
+        """(n, 4, 2) quads that deserve a look on the frame at `time`: a word has gone from there."""
         tracks = self.tracks
-        if self._picture is None or not tracks.rewritten.any():
+        if self._picture is None or not (gone := tracks.states == GONE).any():
             return np.empty((0, 4, 2))
         due = tracks.changed_at + RESTLESS_SECONDS
-        quads = tracks.quads[tracks.rewritten & (self._picture.time < due) & (due <= time)]
+        quads = tracks.quads[gone & (self._picture.time < due) & (due <= time)]
         answered = contacts(quads, tracks.quads[tracks.visible])
         return np.delete(quads, answered.first[answered.clash], axis=0)
 
-    def _end(self, rows: np.ndarray) -> None:
-        """Have these tracks dropped at the end of a step."""
-        self.tracks.visible[rows], self.tracks.seen_at[rows] = False, -np.inf
-
-    def _carry(self, before: Picture, after: Picture) -> bool:
-        """Bring the tracks to the new picture, and say whether anything may have changed."""
-        tracks = self.tracks
-        resting = (~tracks.visible | (tracks.still & tracks.followable)).all()
+    def _carry(self, before: Picture, after: Picture, changes: Changes) -> None:
+        """Bring the tracks to the new picture."""
+        tracks, in_sight, states = self.tracks, self.tracks.visible, self.tracks.states.copy()
+        resting = (~in_sight | (tracks.still & tracks.followable)).all()
         if resting and self._followed and after.looks_like(self._followed):
-            tracks.still_for[tracks.visible] += after.time - before.time
+            tracks.still_for[in_sight] += after.time - before.time
             calm_down(tracks, after.time - before.time, after.time)
-            changed, tracks.origins[:] = (tracks.origins != TRACKED).any(), TRACKED
-            return bool(changed)
-        hidden, self._followed = ~tracks.visible, after
+            changes.moved, tracks.origins[:] = bool((tracks.origins != TRACKED).any()), TRACKED
+            return
+        self._followed, changes.moved = after, True
         self._follower.follow(tracks, before, after)
-        if len(returned := np.flatnonzero(hidden & tracks.visible)):  # it may have been given a new track meanwhile
-            doubles = contacts(tracks.quads[returned], tracks.quads[~hidden & tracks.visible])
-            self._end(returned[doubles.first[doubles.clash]])
-        return True
+        if len(returned := np.flatnonzero(~in_sight & tracks.visible)):  # it may have been given a new track meanwhile
+            doubles = contacts(tracks.quads[returned], tracks.quads[in_sight & tracks.visible])
+            tracks.states[returned[doubles.first[doubles.clash]]] = ENDED
+        if (states != tracks.states).any():
+            changes.renamed_lines = self.line_ids.follow(tracks, states, in_sight, after.time)
 
-    def _take(self, picture: Picture, words: Words, searched: ArrayLike, changes: Changes) -> None:
+    def _take(self, picture: Picture, words: ReadWords, searched: ArrayLike, changes: Changes) -> None:
         tracks = self.tracks
         words = words[~fragments(tracks, picture, words.quads)]
         touching = contacts(words.quads, tracks.quads)
         touching = touching[tracks.visible[touching.second]]
-        owners = pair_up(tracks, picture, words.quads, touching)
+        owners = pair_up(tracks, picture, words, touching)
         paired, clashes = owners != NOBODY, touching[touching.clash]
         self._vote(picture, words, owners, clashes, searched)
         self._confirm(picture, words[paired], owners[paired], changes)
         self._start(picture, words, owners, clashes, changes)
-        self._name_lines(words.lines[owners != NOBODY], owners[owners != NOBODY])
+        changes.renamed_lines |= self.line_ids.name(
+            self.tracks, words.lines[owners != NOBODY], owners[owners != NOBODY], picture.time
+        )
 
-    def _vote(self, picture: Picture, words: Words, owners: np.ndarray, clashes: Contacts, searched: ArrayLike) -> None:
+    def _vote(
+        self, picture: Picture, words: ReadWords, owners: np.ndarray, clashes: Contacts, searched: ArrayLike
+    ) -> None:
         """Detections vote against the unpaired tracks that they clash with. So a word neither splits nor merges on
         one keyframe's say, yet a wrong first box does not last. A track with no detection at all has a miss."""
         tracks = self.tracks
@@ -170,7 +180,7 @@ class Tracker:
         for identity in tracks.identities[missed]:
             identity.misses += 1
         stale = (picture.time - tracks.detected_at > MAX_UNDETECTED_SECONDS) | ~tracks.followable
-        self._end(missed & stale & (tracks.misses > 1))
+        tracks.states[missed & stale & (tracks.misses > 1)] = ENDED
 
     def _credit(self, rows: np.ndarray, scores: np.ndarray) -> None:
         tracks = self.tracks
@@ -178,14 +188,14 @@ class Tracker:
         for identity, score in zip(tracks.identities[rows], scores.tolist(), strict=True):
             identity.score_sum, identity.hits = identity.score_sum + score, identity.hits + 1
 
-    def _confirm(self, picture: Picture, words: Words, rows: np.ndarray, changes: Changes) -> None:
+    def _confirm(self, picture: Picture, words: ReadWords, rows: np.ndarray, changes: Changes) -> None:
         """Lean each of the `rows` towards its detection."""
         tracks = self.tracks
         self._credit(rows, words.scores)
         old, since = tracks.quads[rows], tracks.detected_at[rows]
         quads = turned_like(words.quads, old)
         growth = lengths(quads) / np.maximum(lengths(old), 1e-6)
-        fresh = ~tracks.visible[rows] | (tracks.cut_off[rows] & (growth > 1.05))
+        fresh = ~tracks.visible[rows] | (tracks.cut_off[rows] & (growth > 1.05)) | typed_on(tracks, rows, words)
         gains = np.array([max(1 / identity.hits, MIN_GAIN) for identity in tracks.identities[rows]])
         gains[tracks.still[rows] & (distances(quads, old) < STILL_SLACK * heights(old))] = 0
         new = old + np.where(fresh, 1, gains)[:, None, None] * (quads - old)
@@ -194,12 +204,15 @@ class Tracker:
             new[blind], tracks.velocities[rows[blind]] = filtered
         whole = fresh | (growth >= 0.9) | ~tracks.covered(picture)[rows]
         tracks.rebase(rows[whole], picture, new[whole])
+        tracks.texts[rows[whole]], tracks.text_scores[rows[whole]] = words.texts[whole], words.text_scores[whole]
         tracks.origins[rows] = DETECTED
         changes.fresh += tracks.identities[rows[fresh]].tolist()
         for n in np.flatnonzero(whole & ~fresh & (distances(new, old) > 0)):
             changes.nudged[tracks.identities[rows[n]]] = new[n] - old[n], since[n]
 
-    def _start(self, picture: Picture, words: Words, owners: np.ndarray, clashes: Contacts, changes: Changes) -> None:
+    def _start(
+        self, picture: Picture, words: ReadWords, owners: np.ndarray, clashes: Contacts, changes: Changes
+    ) -> None:
         """Tracks for the detections that have none and no rival with votes left; `owners` gets their rows.
 
         One takes the id of the rival that it overlaps most, if that was text of its size.
@@ -216,33 +229,22 @@ class Tracker:
                 heirs.setdefault(beaten.first[n], beaten.second[n])
         indices = np.flatnonzero(starting).tolist()
         identities = [tracks.identities[heirs[n]] if n in heirs else Identity(next(self._numbers)) for n in indices]
-        new = Tracks.start(identities, picture, words.quads[indices])
+        new = Tracks.start(identities, picture, words[starting])
         new.lines[:] = [tracks.lines[heirs[n]] if n in heirs else 0 for n in indices]
         new.votes[np.isin(indices, beaten.first)] = WINNER_VOTES
         changes.ousted.update(tracks.identities[beaten.second])
         changes.fresh += identities
-        self._end(beaten.second)
+        tracks.states[beaten.second] = ENDED
         tracks.identities[list(heirs.values())] = Identity(0)  # only the old box ends
         self.tracks, owners[indices] = Tracks.concatenate([tracks, new]), len(tracks) + np.arange(len(new))
         self._credit(owners[indices], words.scores[indices])
 
-    def _name_lines(self, lines: np.ndarray, rows: np.ndarray) -> None:
-        """A detected line takes the id that most of its tracks had, unless a longer one has taken it."""
-        members: dict[int, list[int]] = {}
-        for line, row in zip(lines.tolist(), rows.tolist(), strict=True):
-            members.setdefault(line, []).append(row)
-        taken = {0}
-        for some in sorted(members.values(), key=len, reverse=True):
-            known = Counter(line for line in self.tracks.lines[some].tolist() if line not in taken)
-            line = known.most_common(1)[0][0] if known else next(self._lines)
-            self.tracks.lines[some] = line
-            taken.add(line)
 
-
-def carry_forward(words: Words, pictures: Sequence[Picture]) -> Words:
+def carry_forward(words: ReadWords, pictures: Sequence[Picture]) -> ReadWords:
     """Words that were found on the first picture, as they lie on the last. Those that have gone are left out."""
     words, follower = words[areas(words.quads) > 0], Follower()
-    tracks = Tracks.start([Identity(0)] * len(words), pictures[0], words.quads)
+    tracks = Tracks.start([Identity(0)] * len(words), pictures[0], words)
+    tracks.lines[:] = words.lines
     for before, after in pairwise(pictures):
         follower.follow(tracks, before, after)
     return replace(words, quads=tracks.quads)[tracks.visible]

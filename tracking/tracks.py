@@ -7,16 +7,22 @@ from typing import Any, Self
 import numpy as np
 
 from textdet.geometry import heights
+from textdet.reading.words import ReadWords
 from textdet.runtime.table import Table
 from tracking.appearance import IN_PLACE, MAX_CELLS, compare, has_edges, templates_of
 from tracking.picture import Picture
 from tracking.templates import TEMPLATE
 
 DETECTED, TRACKED, PREDICTED = range(3)  # origins
+# States. A hidden word is lost or covered: it moves on with the scene, and is looked for. One that is gone stood
+# still until it was replaced or taken away, and can only come back in its place.
+IN_SIGHT, HIDDEN, GONE, ENDED = range(4)
 
 # Similarities: see `Matches`.
 VISIBLE = 0.45  # a word in sight stays so down to this
-EVERY_LETTER = 0.55  # a lost one needs this much in each letter, since short words in one font are much alike
+SUDDEN_DROP = 0.3  # unless it falls by this much at once, as when another takes its place
+FOUND_AGAIN = 0.75  # a lost word needs this much, since a search will find something a little like it
+EVERY_LETTER = 0.55  # and this much in each letter, since short words in one font are much alike
 WHOLE = 0.85  # below this, part of the word may be covered
 FIRST_JITTER = 0.02
 # A word that has never moved in this long does not leap: the same word close by belongs to the next caption.
@@ -39,43 +45,51 @@ class Identity:
 
 @dataclass(frozen=True, eq=False)
 class Tracks(Table):
+    # Kept by `Tracker`, from keyframes.
     identities: np.ndarray
-    lines: np.ndarray
-    origins: np.ndarray
-    quads: np.ndarray
-    velocities: np.ndarray  # of each corner, in px / s
-    visible: np.ndarray
-    still: np.ndarray
-    still_for: np.ndarray  # seconds; minus infinity once it has moved
-    with_scene: np.ndarray  # it moves as some large part of the picture does
-    seen_at: np.ndarray
-
-    templates: np.ndarray  # from the last detection
-    similarity: np.ndarray  # to that, when last seen
-    settled: np.ndarray  # the same, when the box was last placed
-    cells: np.ndarray  # the same, letter by letter, when last seen
-
-    jitter: np.ndarray  # how much those have lately changed from frame to frame
-    rewritten: np.ndarray  # a letter has changed...
-    rewritten_cells: np.ndarray  # ...to this
-    changed_at: np.ndarray
-    restless: np.ndarray  # letters keep changing, as in a running counter
-
+    templates: np.ndarray
+    texts: np.ndarray  # as the line reader saw it; "" if it did not
+    text_scores: np.ndarray
     detected_at: np.ndarray
     cut_off: np.ndarray  # by the picture's edge, when detected
     votes: np.ndarray  # for this box, against detections that cut the text another way
     misses: np.ndarray  # in a row
+    seen_at: np.ndarray
+
+    # Kept by `LineIds`.
+    lines: np.ndarray
+
+    # Kept by `Follower`, from frame to frame.
+    states: np.ndarray
+    origins: np.ndarray
+    quads: np.ndarray
+    velocities: np.ndarray  # of each corner, in px / s
+    still: np.ndarray
+    still_for: np.ndarray  # seconds; minus infinity once it has moved
+    with_scene: np.ndarray  # it moves as some large part of the picture does
+    settled: np.ndarray  # the similarity to the template when the box was last placed
+    place_cells: np.ndarray  # the same, letter by letter, of whatever was in its place on the last frame
+
+    # Kept by `overlays`.
+    similarity: np.ndarray  # to the template, when last seen
+    cells: np.ndarray  # the same, letter by letter
+    jitter: np.ndarray  # how much those have lately changed from frame to frame
+    changed_at: np.ndarray
+    place_texts: np.ndarray  # what its place said when it went
+    restless: np.ndarray  # letters keep changing, as in a running counter
 
     @classmethod
-    def start(cls, identities: Sequence[Identity], picture: Picture, quads: np.ndarray) -> Self:
-        kinds: dict[str, Any] = {"identities": object, "lines": int, "origins": int, "templates": TEMPLATE}
-        kinds |= dict.fromkeys(["visible", "still", "with_scene", "rewritten", "restless", "cut_off"], bool)
+    def start(cls, identities: Sequence[Identity], picture: Picture, words: ReadWords) -> Self:
+        kinds: dict[str, Any] = {"templates": TEMPLATE} | dict.fromkeys(["lines", "origins", "states"], int)
+        kinds |= dict.fromkeys(["identities", "texts", "place_texts"], object)
+        kinds |= dict.fromkeys(["still", "with_scene", "restless", "cut_off"], bool)
         kinds |= dict.fromkeys(["quads", "velocities"], (float, (4, 2)))
-        kinds |= dict.fromkeys(["cells", "rewritten_cells"], (float, MAX_CELLS))
-        tracks = cls(*(np.zeros(len(quads), kinds.get(field.name, float)) for field in fields(cls)))
-        tracks.identities[:], tracks.jitter[:] = identities, FIRST_JITTER
+        kinds |= dict.fromkeys(["cells", "place_cells"], (float, MAX_CELLS))
+        tracks = cls(*(np.zeros(len(words), kinds.get(field.name, float)) for field in fields(cls)))
+        tracks.identities[:], tracks.jitter[:], tracks.place_texts[:] = identities, FIRST_JITTER, ""
+        tracks.texts[:], tracks.text_scores[:] = words.texts, words.text_scores
         tracks.still[:] = tracks.with_scene[:] = True
-        tracks.rebase(np.arange(len(quads)), picture, quads)
+        tracks.rebase(np.arange(len(words)), picture, words.quads)
         return tracks
 
     def rebase(self, rows: np.ndarray, picture: Picture, quads: np.ndarray) -> None:
@@ -86,23 +100,24 @@ class Tracks(Table):
         own = compare(self.templates, picture, quads, np.ones(len(rows), bool), IN_PLACE, rows)
         self.similarity[rows] = self.settled[rows] = own.similarity
         self.quads[rows], self.cells[rows], self.origins[rows] = quads, own.cells, DETECTED
-        self.visible[rows], self.rewritten[rows], self.cut_off[rows] = True, False, touch_edge(quads, picture)
+        self.states[rows], self.cut_off[rows] = IN_SIGHT, touch_edge(quads, picture)
         self.detected_at[rows] = self.seen_at[rows] = picture.time
+
+    @property
+    def visible(self) -> np.ndarray:
+        return self.states == IN_SIGHT
+
+    @property
+    def anchored(self) -> np.ndarray:
+        return self.still_for > ANCHORED_SECONDS
 
     @property
     def followable(self) -> np.ndarray:
         return has_edges(self.templates)
 
-    @property
-    def hidden(self) -> np.ndarray:
-        """Out of sight, but not given up."""
-        return ~self.visible & (self.seen_at > -np.inf)
-
     def would_leap(self, quads: np.ndarray, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
         known = self.quads[rows]
-        return (self.still_for[rows] > ANCHORED_SECONDS) & (
-            np.abs(centres(quads - known)).max(axis=1) > LEAP * heights(known)
-        )
+        return self.anchored[rows] & (np.abs(centres(quads - known)).max(axis=1) > LEAP * heights(known))
 
     def covered(self, picture: Picture) -> np.ndarray:
         """The words of which a detector might see only part."""

@@ -10,7 +10,7 @@ from pathlib import Path, PurePath
 
 import av
 
-from stream.video.source import MAX_PIXELS
+from stream.video.opening import MAX_PIXELS
 from textdet.errors import TextdetError
 from textdet.runtime.atomic import HIDDEN
 

@@ -11,7 +11,7 @@ from stream.options import Options
 from stream.receipts import Receipt, origin_digest
 from stream.video.local_files import local_input
 from textdet.methods import method_module
-from textdet.runtime.models import SHIPPED, digest
+from textdet.runtime.models import READER_FILES, SHIPPED, digest, reader_folder
 
 
 def _hash(text: str) -> str:
@@ -24,13 +24,14 @@ class Stamps:
         self._own = type(options.detector).__name__, type(options.recogniser).__name__
         folder = Path(options.models or SHIPPED)
         self._models = None if options.detector else digest(folder, method_module(options.method).FILES)
+        self._reader = digest(reader_folder(options.models), READER_FILES)
         plain = replace(options, threads=None, models=None, detector=None, recogniser=None)
         # Only what was set counts, so that an option which is added to textdet makes no archive stale.
         self._given = [(f.name, value) for f in fields(plain) if (value := getattr(plain, f.name)) != f.default]
 
     def of(self, video: Path) -> str:
         files = [(status.st_size, status.st_mtime_ns) for status in map(Path.stat, local_input(video).files)]
-        return _hash(repr((files, self._models, self._own, sorted(self._given))))
+        return _hash(repr((files, self._models, self._reader, self._own, sorted(self._given))))
 
     def is_finished(self, video: Path, outputs: Sequence[Output]) -> bool:
         """It still is if the user has corrected an output since."""

@@ -3,7 +3,6 @@
 import signal
 import sys
 from contextlib import closing
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
@@ -11,16 +10,16 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
-from stream.cli.options import ARCHIVE, DETECTION, VIDEO, Force, Quiet, Threads, shared
+from stream.cli import redact, search, serve, train
+from stream.cli.options import ARCHIVE, DETECTION, VIDEO, shared
 from stream.cli.process import tune_process
 from stream.cli.terminal import (
     plural,
     print_table,
-    progress_bar,
     run_archive,
     run_video,
     say,
-    told_warnings,
+    tell_left_out,
     with_progress,
 )
 from stream.options import Options, core_count
@@ -125,32 +124,9 @@ def export(
     from stream.exports.convert import export_tracks
 
     quiet = options.pop("quiet")
-    with told_warnings():
-        export_tracks(tracks, output, video=video, **options)
+    export_tracks(tracks, output, video=video, **options)
     if not quiet:
         say(f"{tracks} -> {', '.join(str(path) for path in (output, options['crops']) if path)}")
-
-
-@app.command()
-@shared(*DETECTION, "region", "read", "max_gap")
-def serve(
-    source: Annotated[
-        str | None, Argument(help="A file, stream address or camera to show. Without one, the page sends its camera.")
-    ] = None,
-    host: Annotated[str, Option(help="Any but a loopback address brings HTTPS and a token.")] = "127.0.0.1",
-    port: Annotated[int, Option(min=0, max=65535, help="0 takes any that is free.")] = 8080,
-    cert: Annotated[Path | None, Option(metavar="PEM", help="Your certificate, in place of a generated one.")] = None,
-    key: Annotated[Path | None, Option(metavar="PEM", help="Its private key, if not in the same file.")] = None,
-    ice_server: Annotated[
-        list[str] | None, Option(metavar="URL", help="stun:HOST:PORT or turn:USER:PASSWORD@HOST:PORT. None by default.")
-    ] = None,
-    **options: Any,
-) -> None:
-    """Show live overlays in a browser."""
-    from stream.live.server import Settings, serve
-
-    tell = (lambda _: None) if options.pop("quiet") else say
-    serve(Settings(source, host, port, cert, key, ice_server or []), Options(**options), tell)
 
 
 @app.command()
@@ -167,16 +143,19 @@ def detect(
     """Find the words in still images, and write a line of JSON for each image."""
     from stream.claims import line_output
     from stream.files import STANDARD_OUTPUT, check_outputs, check_suffix
-    from stream.stills import detect_images, drawing_names
+    from stream.stills import detect_images, drawing_names, list_pages
     from textdet.images import list_images
 
-    quiet, force, images = options.pop("quiet"), options.pop("force"), list_images(inputs)
+    quiet, force, left_out = options.pop("quiet"), options.pop("force"), list[Path]()
+    images, pages = list_pages(list_images(inputs, left_out.append))
+    if left_out and not quiet:
+        tell_left_out({"not an image": left_out})
     drawings, explanations = drawing_names(images, draw, ""), drawing_names(images, explain, ".stages")
     if output := None if output == STANDARD_OUTPUT else output:
         check_suffix(output, [".jsonl"])
     check_outputs([*([output] if output else []), *drawings, *explanations], images)
     with line_output(output, inputs, force=force) as file:
-        results, counts = detect_images(images, drawings, explanations, Options(**options), force=force), []
+        results, counts = detect_images(images, pages, drawings, explanations, Options(**options), force=force), []
         for result in with_progress(results, len(images), "detecting", quiet=quiet or not output):
             if isinstance(result, TextdetError):
                 say(f"textdet: {result}")
@@ -190,32 +169,44 @@ def detect(
     raise typer.Exit(len(counts) < len(images))
 
 
+def _track_table(truths: list[Path], found: list[Path]) -> list[tuple[object, ...]]:
+    from stream.exports.truth import paired_frames
+    from tracking.evaluation import score_tracks
+
+    scores = score_tracks(map(paired_frames, truths, found))
+    return [("MOTA", "IDF1", "id switches", "missed", "false"), tuple(vars(scores).values())]
+
+
+def _cue_table(truths: list[Path], found: list[Path]) -> list[tuple[object, ...]]:
+    from stream.exports.cue_scores import CueScores, score_cues
+
+    total = sum(map(score_cues, truths, found), CueScores())
+    head = "true cues", "exact in text and time", "exact in text", "extra cues", "character errors, %"
+    return [head, (total.cues, total.exact, total.exact_text, total.extra, 100 * total.errors / total.characters)]
+
+
 @app.command()
 @shared(*DETECTION)
 def evaluate(
     inputs: Annotated[
         list[Path],
-        Argument(metavar="FOLDER...|TRACKS.json...", help="Images with a gt_NAME.txt each, or track files."),
+        Argument(metavar="FOLDER...|FILE...", help="Images with a gt_NAME.txt each, track files or subtitle files."),
     ],
     truth: Annotated[
         list[Path] | None,
-        Option(metavar="TRUTH.json", help="The true tracks: once for each track file, in order."),
+        Option(metavar="FILE", help="The true tracks or subtitles: once for each file, in order."),
     ] = None,
     **options: Any,
 ) -> None:
-    """Score the detector on labelled images (DetEval, IoU 0.5), or track files against true ones (MOTA, IDF1)."""
+    """Score the detector on labelled images (DetEval, IoU 0.5), or tracks (MOTA, IDF1) or subtitles."""
     quiet, threads = options.pop("quiet"), options.pop("threads") or core_count()
-    settings = Options(**options)
-    if truth or inputs[0].suffix in (".json", ".jsonl", ".gz"):
-        from stream.exports.truth import paired_frames
-        from tracking.evaluation import score_tracks
-
+    settings, suffix = Options(**options), inputs[0].suffix.lower()
+    if truth or suffix in (".json", ".jsonl", ".gz", ".srt", ".vtt"):
         if settings != Options():
-            raise TextdetError("track files are scored as they are; give the detector's options to `textdet track`")
+            raise TextdetError("files are scored as they are; give the detector's options to `textdet track`")
         if not truth or len(truth) != len(inputs):
-            raise TextdetError("give one --truth for each track file")
-        scores = score_tracks(map(paired_frames, truth, inputs))
-        print_table([("MOTA", "IDF1", "id switches", "missed", "false"), tuple(vars(scores).values())])
+            raise TextdetError("give one --truth for each file")
+        print_table((_cue_table if suffix in (".srt", ".vtt") else _track_table)(truth, inputs))
         return
 
     from stream.stills import score_images
@@ -232,62 +223,8 @@ def evaluate(
     print_table(rows)
 
 
-@app.command()
-@shared("method")
-def train(
-    output: Annotated[Path, Option("--output", "-o", metavar="DIR", help="The model folder to write.")],
-    photos: Annotated[
-        list[Path] | None, Argument(metavar="[FOLDER]...", help="Images with a gt_NAME.txt each.")
-    ] = None,
-    fine_tune: Annotated[bool, Option("--fine-tune", help="Start from the shipped models, and train briefly.")] = False,
-    models: Annotated[Path | None, Option(metavar="DIR", help="Fine-tune these models instead.")] = None,
-    partly_labelled: Annotated[
-        list[Path] | None, Option("--partial", metavar="FOLDER", help="Images in which some text has no label.")
-    ] = None,
-    dev: Annotated[
-        list[Path] | None, Option(metavar="FOLDER", help="Other labelled images, on which to calibrate and choose.")
-    ] = None,
-    scenes: Annotated[int | None, Option(min=0, help="How many synthetic scenes to add.")] = None,
-    region_epochs: Annotated[int | None, Option(min=1, help="Passes of the region network over all scenes.")] = None,
-    line_rounds: Annotated[int | None, Option(min=1, help="Rounds of the line network, of 4,000 strips each.")] = None,
-    seed: Annotated[int, Option(min=0)] = 0,
-    threads: Threads = None,
-    force: Force = False,
-    quiet: Quiet = False,
-    **options: Any,
-) -> None:
-    """Train a method's models. If it is stopped, the same command goes on where it was."""
-    from stream.claims import Output
-    from stream.files import check_outputs
-    from textdet.methods import method_module
-    from textdet.runtime.models import SHIPPED
-    from textdet.training.recipe import FINE_TUNING, FROM_NOTHING
-
-    try:
-        from textdet.training.run import train
-    except ModuleNotFoundError as error:
-        raise TextdetError(f'training needs {error.name}; in the source folder, run: pip install ".[train]"') from error
-    method, start = options["method"], models or (SHIPPED if fine_tune else None)
-    files = method_module(method).FILES
-    check_outputs([output / name for name in files], [start / name for name in files] if start else [])
-    for name in () if force else files:
-        Output(output / name).check_replaceable([])
-    given: dict[str, Any] = {"scenes": scenes, "region_epochs": region_epochs, "line_rounds": line_rounds, "seed": seed}
-    recipe = replace(FINE_TUNING, method=method, start=str(start)) if start else FROM_NOTHING[method]
-    recipe = replace(recipe, **{name: value for name, value in given.items() if value is not None})
-    with progress_bar("reading labels", quiet=quiet) as update:
-        report = lambda stage, done, total: update(stage, done, total, f"{done}/{total}")  # noqa: E731
-        train(
-            output,
-            recipe,
-            photos or [],
-            partly_labelled or [],
-            dev or [],
-            threads=threads or core_count(),
-            report=report,
-        )
-    if not quiet:
-        say(f"trained -> {output}; use it with --models")
+for module in redact, search, serve, train:
+    app.add_typer(module.app)
 
 
 def main() -> None:

@@ -5,8 +5,9 @@ import ctypes
 import gc
 import os
 import platform
-import sys
-from types import ModuleType
+import warnings
+
+from stream.cli.terminal import say
 
 _M_ARENA_MAX = -8
 
@@ -19,7 +20,6 @@ def tune_process() -> None:
     # The libraries make many lasting objects, and searching those for cycles would take a fifth of the start-up.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
-    # filterpy would load all of scipy.stats, which takes 0.6 s and 25 MB, for likelihoods that we never ask for.
-    vars(sys.modules.setdefault("filterpy.stats", ModuleType("filterpy.stats"))).setdefault("logpdf", None)
+    warnings.showwarning = lambda message, *_, **__: say(f"textdet: {message}")
     if platform.libc_ver()[0] == "glibc":  # or each thread keeps as much memory as it ever needed
         ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)

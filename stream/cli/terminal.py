@@ -2,9 +2,9 @@
 
 import sys
 import time
-import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from stream.results import Interrupted, Summary
@@ -20,14 +20,6 @@ Update = Callable[[str, float, float | None, str], None]  # what is being done, 
 def say(message: object) -> None:
     """One line. A file's name cannot break it, or send codes to the terminal."""
     print("".join(c if c.isprintable() else repr(c)[1:-1] for c in str(message)), file=sys.stderr)
-
-
-@contextmanager
-def told_warnings() -> Iterator[None]:
-    """Show each warning of the block as one line."""
-    with warnings.catch_warnings():
-        warnings.showwarning = lambda message, *_: say(f"textdet: {message}")
-        yield
 
 
 def plural(count: int, noun: str) -> str:
@@ -82,8 +74,8 @@ def _tell_damage(name: object, summary: Summary) -> None:
         say(f"textdet: {name}: damaged or missing video at {spans}{' and later' * (len(summary.skipped) > 5)}")
 
 
-def _tell_left_out(listing: "Listing") -> None:
-    for reason, paths in listing.left_out.items():
+def tell_left_out(left_out: dict[str, list[Path]]) -> None:
+    for reason, paths in left_out.items():
         more = f" and {len(paths) - 5:,} more" * (len(paths) > 5)
         say(f"left out ({reason}): {', '.join(map(str, sorted(paths)[:5]))}{more}")
 
@@ -92,7 +84,7 @@ def run_archive(listing: "Listing", outcomes: Iterable["Outcome"], *, quiet: boo
     """Follow an archive's outcomes under a progress bar, list the failures, and say whether there were none."""
     total, errors, done, began = len(listing.videos), [], 0, time.monotonic()
     if not quiet:
-        _tell_left_out(listing)
+        tell_left_out(listing.left_out)
     try:
         for outcome in with_progress(outcomes, total, "tracking", "videos", quiet=quiet):
             if outcome.error:

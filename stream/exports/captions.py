@@ -1,55 +1,49 @@
-"""Which of a video's words are its subtitles, and what each caption says.
+"""Which lines of a video are subtitles, and the cues that they make.
 
-Subtitles stand still, are level, and keep coming to one place in one size. A ticker moves, a logo stays, and a
-sign has its place to itself.
+Subtitles stand still, and keep coming to one place in one size. A ticker moves, a logo stays, and a sign has its place
+to itself.
 """
 
 import re
-from dataclasses import dataclass
-from difflib import SequenceMatcher
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
 
 from stream.exports.entries import Entry
+from textdet.reading.alphabet import is_right_to_left, is_unspaced
 
-MAX_DRIFT = 0.35  # word heights in a word's whole life
-MAX_WORD_GAP = 3.0  # heights
-MIN_SECONDS, MAX_SECONDS = 0.2, 15.0  # for which a caption is shown
-HEIGHTS = 0.018, 0.14  # of the picture's
+MIN_SECONDS, MAX_SECONDS = 0.1, 15.0  # for which a caption is shown
+UNSETTLED_SECONDS = 0.35  # the rows of a caption that fades may come and go this far apart
+HEIGHTS = 0.018, 0.2  # of the picture's
 OFF_CENTRE = 0.04  # of the picture's width
+MIDDLE = 0.28, 0.62  # of its height, where a title is likelier than a subtitle
+MAX_GAP = 3.0  # heights between the pieces of one row
 MAX_ROWS_AWAY = 3.5  # heights from the usual place: a second row, or another language
-_UNSPACED = re.compile("(?<=[\u0e00-\u0e7f\u3000-\u30ff\u4e00-\u9fff\uff00-\uffef]) (?=[,.!?])")
+FURIGANA = 0.72  # the most that its height is of the row's that it stands beside
+_KANA = re.compile("[\u3041-\u30ff ]+")
 
 
-@dataclass
-class Word:
-    """A track, with its box when first seen."""
-
-    box: list[float]
-    level: bool
-    drift: float = 0
-    start: float = 0
-    end: float = 0
-    text: str = ""
-
-    @classmethod
-    def first_seen(cls, entry: Entry) -> "Word":
-        (x0, y0), (x1, y1) = entry["quad"][:2]
-        return cls(entry["box"], abs(y1 - y0) < 0.1 * (x1 - x0) + 1)
-
-    def seen(self, box: list[float]) -> None:
-        shifts = (box[0] + box[2] - self.box[0] - self.box[2]), (box[1] + box[3] - self.box[1] - self.box[3])
-        self.drift = max(self.drift, max(map(abs, shifts)) / 2 / max(box[3] - box[1], 1))
-
-
-@dataclass
+@dataclass(frozen=True, slots=True)
 class Row:
-    words: tuple[int, ...]
-    box: np.ndarray
+    """A column of Chinese or Japanese counts as a row on a picture that is turned a quarter to the left."""
+
+    left: float
+    top: float
+    right: float
+    bottom: float
+    is_column: bool
     text: str
     start: float
     end: float
+
+    @property
+    def size(self) -> float:
+        return self.bottom - self.top
+
+    @property
+    def seconds(self) -> float:
+        return self.end - self.start
 
 
 @dataclass
@@ -59,90 +53,117 @@ class Cue:
     rows: list[str]
 
 
-def _in_rows(words: list[Word], shown: set[int]) -> list[tuple[int, ...]]:
-    rows: list[list[int]] = []
-    for index in sorted(shown, key=lambda n: words[n].box[0]):
-        left, top, _, bottom = words[index].box
-        for row in rows:
-            _, above, right, below = words[row[-1]].box
-            low, high = sorted([bottom - top, below - above])
-            if min(bottom, below) - max(top, above) > 0.6 * low and left - right < MAX_WORD_GAP * high < 8 * low:
-                row.append(index)
-                break
-        else:
-            rows.append([index])
-    return [tuple(row) for row in rows]
+def row_of(line: Entry, width: int) -> Row | None:
+    """The line as a row of a caption, if it could be one."""
+    (x0, y0), (x1, y1) = line["quad"][:2]
+    (left, top, right, bottom), text = line["box"], " ".join((line["text"] or "").split())
+    if not (text and line["still"]):
+        return None
+    if abs(y1 - y0) < 0.1 * abs(x1 - x0) + 0.1 * (bottom - top) or len(text) == 1:
+        return Row(left, top, right, bottom, False, text, line["start"], line["end"])
+    if abs(x1 - x0) < 0.1 * abs(y1 - y0) + 1 and is_unspaced(text):
+        return Row(top, width - right, bottom, width - left, True, text, line["start"], line["end"])
+    return None
 
 
-def _spans(times: list[tuple[float, float]]) -> list[tuple[float, float, set[int]]]:
-    """The stretches of time between one thing's coming or going and the next, each with the things then shown."""
-    events = sorted((time, index) for index, span in enumerate(times) for time in span)
-    spans, shown = [], set[int]()
-    for (time, index), (following, _) in pairwise(events):
-        shown ^= {index}
-        if shown and following > time:
-            spans.append((time, following, set(shown)))
-    return spans
+def _together(a: Row, b: Row) -> bool:
+    return a.is_column == b.is_column and min(a.end, b.end) - max(a.start, b.start) > 0.6 * max(a.seconds, b.seconds)
 
 
-def _rows(words: list[Word]) -> list[Row]:
-    rows, latest = [], dict[tuple[int, ...], Row]()
-    for start, end, shown in _spans([(word.start, word.end) for word in words]):
-        for members in _in_rows(words, shown):
-            if members not in latest or latest[members].end < start:
-                boxes, text = np.array([words[n].box for n in members]), " ".join(words[n].text for n in members)
-                box = np.concatenate([boxes[:, :2].min(axis=0), boxes[:, 2:].max(axis=0)])
-                rows.append(Row(members, box, _UNSPACED.sub("", text), start, end))
-                latest[members] = rows[-1]
-            latest[members].end = end
-    return rows
+def _joined(a: Row, b: Row) -> Row | None:
+    """Two pieces that a wide space set apart, as one row."""
+    a, b = sorted([a, b], key=lambda row: row.left)
+    low, high = sorted([a.size, b.size])
+    level = min(a.bottom, b.bottom) - max(a.top, b.top) > 0.6 * low
+    if not (_together(a, b) and level and high < 2 * low and -high < b.left - a.right < MAX_GAP * high):
+        return None
+    text = f"{b.text} {a.text}" if is_right_to_left(a.text + b.text) else f"{a.text} {b.text}"
+    whole = replace(a, top=min(a.top, b.top), right=b.right, bottom=max(a.bottom, b.bottom), text=text)
+    return replace(whole, start=min(a.start, b.start), end=max(a.end, b.end))
 
 
-def _subtitle_rows(rows: list[Row], words: list[Word], width: int, height: int, seconds: float) -> list[Row]:
-    left, top, right, bottom = np.array([row.box for row in rows]).T
-    size, middle, shown = bottom - top, (left + right) / 2, np.array([row.end - row.start for row in rows])
-    briefest = np.array([min(words[n].end - words[n].start for n in row.words) for row in rows])
-    letters = np.array([sum(map(str.isalpha, row.text)) for row in rows])
-    possible = (size > HEIGHTS[0] * height) & (size < HEIGHTS[1] * height) & (briefest < MAX_SECONDS)
-    centred = np.abs(middle - width / 2) < OFF_CENTRE * width + size / 2
-    typical = possible & (letters > 1) & (shown >= MIN_SECONDS) & (np.abs(bottom / height - 0.45) > 0.17)
+def _is_furigana(row: Row, beside: Row) -> bool:
+    above = -0.5 * row.size < beside.top - row.bottom < row.size and row.left < beside.right and beside.left < row.right
+    return above and row.size < FURIGANA * beside.size and _together(row, beside) and bool(_KANA.search(row.text))
+
+
+def _whole_rows(pieces: list[Row]) -> list[Row]:
+    """Without the reading aids that stand over Japanese."""
+    done: list[Row] = []
+    shown: list[Row] = []
+    for row in sorted(pieces, key=lambda row: (row.start, row.left)):
+        done += [other for other in shown if other.end <= row.start]
+        shown = [other for other in shown if other.end > row.start and not _is_furigana(other, row)]
+        for other in list(shown):
+            if whole := _joined(row, other):
+                shown.remove(other)
+                row = whole
+        if not any(_is_furigana(row, other) for other in shown):
+            shown.append(row)
+    return done + shown
+
+
+def _places(rows: list[Row], width: int, height: int, seconds: float) -> list[list[Row]]:
+    """The subtitles at their usual place, and those that were moved to the picture's other edge."""
+    names = "left", "right", "bottom", "size", "seconds", "is_column"
+    left, right, bottom, size, shown, is_column = (np.array([getattr(row, name) for row in rows]) for name in names)
+    possible = (size > HEIGHTS[0] * height) & (size < HEIGHTS[1] * height) & (shown < MAX_SECONDS)
+    if (possible & (shown < 0.95 * seconds)).any():  # what outlasts all captions is not one
+        possible &= shown < 0.95 * seconds
+    centred = ~is_column & (np.abs(left + right - width) / 2 < OFF_CENTRE * width + size / 2)
+    at_edge = centred & ((bottom < MIDDLE[0] * height) | (bottom > MIDDLE[1] * height))
+    typical = possible & (shown >= 2 * MIN_SECONDS) & [sum(map(str.isalpha, row.text)) > 1 for row in rows]
     texts = np.unique([row.text for row in rows], return_inverse=True)[1]
 
-    def in_line_with(n: int, rows_away: float, ratio: float) -> np.ndarray:
-        aligned = centred if centred[n] else np.abs(left - left[n]) < size[n] / 2
-        return aligned & (np.abs(bottom - bottom[n]) < rows_away * size[n]) & (np.abs(np.log(size / size[n])) < ratio)
+    def in_line_with(n: int, rows_away: float, log_ratio: float) -> np.ndarray:
+        aligned = centred if centred[n] else (np.abs(left - left[n]) < size[n]) & (is_column == is_column[n])
+        near = np.abs(bottom - bottom[n]) < rows_away * size[n]
+        return possible & aligned & near & (np.abs(np.log(size / size[n])) < log_ratio)
 
     def claim(n: int) -> float:
-        """How many different things are said in this row's place. Off the centre it takes three."""
+        """How many different things are said in this row's place. Anywhere but the usual places, it takes three."""
         count = len(set(texts[typical & in_line_with(n, 0.5, 0.4)]))
-        return (count if centred[n] else (count - 2) / 2) * (1 + bottom[n] / height)
+        return (count if at_edge[n] else (count - 2) / 2) * (1 + bottom[n] / (width if is_column[n] else height))
 
-    choices = np.flatnonzero(typical)
-    claims = {n: claim(n) for n in choices[:: len(choices) // 300 + 1]}
-    if not claims or claims[usual := max(claims, key=claims.__getitem__)] <= 0:
+    def best(choices: np.ndarray) -> int | None:
+        claims = {n: claim(n) for n in np.flatnonzero(choices)[:: choices.sum() // 300 + 1]}
+        return max(claims, key=claims.__getitem__) if max(claims.values(), default=0) > 0 else None
+
+    if (usual := best(typical)) is None:
         return []
-    kept = possible & in_line_with(usual, MAX_ROWS_AWAY, 0.85)
-    if (changing := kept & (briefest < 0.95 * seconds)).any():  # what outlasts all captions is not one
-        kept = changing
-    return [row for row, keep in zip(rows, kept, strict=True) if keep]
+    places = [in_line_with(usual, MAX_ROWS_AWAY, 0.85)]
+    opposite = (
+        at_edge & at_edge[usual] & (np.abs(bottom - size / 2 + bottom[usual] - size[usual] / 2 - height) < 2 * size)
+    )
+    if (other := best(typical & opposite & ~places[0] & (np.abs(np.log(size / size[usual])) < 0.35))) is not None:
+        places.append(in_line_with(other, 2, 0.5) & ~places[0])
+    return [[row for row, is_here in zip(rows, place, strict=True) if is_here] for place in places]
 
 
-def _same_caption(a: Cue, b: Cue) -> bool:
-    """A word that is found late or lost early makes a brief variant of its caption."""
-    brief = min(a.end - a.start, b.end - b.start) < MIN_SECONDS
-    first, second = ("\n".join(cue.rows).replace(" ", "") for cue in (a, b))
-    alike = SequenceMatcher(None, first, second).ratio()
-    return b.start - a.end < (0.1 if alike == 1 else 1e-3) and alike >= (0.5 if brief else 1)
+def _is_variant(a: Cue, b: Cue) -> bool:
+    """Whether two cues that touch are one caption: the same, or briefly without one of its rows or words."""
+    brief, other = sorted([a, b], key=lambda cue: cue.end - cue.start)
+    brief_words, other_words = (set(" ".join(cue.rows).split()) for cue in (brief, other))
+    partly = brief.end - brief.start < UNSETTLED_SECONDS and brief_words < other_words
+    return b.start - a.end < 1e-3 and (a.rows == b.rows or partly)
 
 
-def find_cues(tracks: list[Word], width: int, height: int, seconds: float) -> list[Cue]:
-    words = [word for word in tracks if word.text and word.level and word.drift < MAX_DRIFT]
-    rows = _rows(words)
-    rows = _subtitle_rows(rows, words, width, height, seconds) if rows else []
-    cues: list[Cue] = []
-    for start, end, shown in _spans([(row.start, row.end) for row in rows]):
-        cue = Cue(start, end, [rows[n].text for n in sorted(shown, key=lambda n: rows[n].box[1])])
-        if cues and _same_caption(last := cues[-1], cue):
-            cue = Cue(last.start, end, max(cues.pop(), cue, key=lambda c: c.end - c.start).rows)
-        cues.append(cue)
+def _cues(rows: list[Row]) -> list[Cue]:
+    """A cue for each stretch of time between one row's coming or going and the next."""
+    events = sorted((time, n) for n, row in enumerate(rows) for time in (row.start, row.end))
+    cues, shown = list[Cue](), set[int]()
+    for (start, n), (end, _) in pairwise(events):
+        shown ^= {n}
+        if shown and end > start:
+            cue = Cue(start, end, [rows[k].text for k in sorted(shown, key=lambda k: rows[k].top)])
+            while cues and _is_variant(last := cues[-1], cue):
+                cue = Cue(last.start, end, max(cues.pop(), cue, key=lambda c: c.end - c.start).rows)
+            cues.append(cue)
     return [cue for cue in cues if cue.end - cue.start >= MIN_SECONDS]
+
+
+def find_cues(pieces: list[Row], size: tuple[int, int], seconds: float, *, take_all: bool) -> list[Cue]:
+    """The cues of a video of this size and length. If it has no usual place for them, `take_all` takes every row."""
+    rows = _whole_rows(pieces)
+    places = (_places(rows, *size, seconds) if rows else []) or [rows] * take_all
+    return sorted((cue for place in places for cue in _cues(place)), key=lambda cue: cue.start)

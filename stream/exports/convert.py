@@ -43,6 +43,8 @@ def export_tracks(
         scratch = outputs.claim(Output(files[0])) if files else None
         saved = load_tracks(tracks)
         read = _needs_reading(saved, kind, asked=read)
+        if read or kind in SUBTITLES or kind.startswith(".json"):
+            saved.complete_lines()
         if crops or read:
             from stream.exports.revisit import find_video, revisit  # video libraries are slow to load
 

@@ -9,9 +9,10 @@ from textdet.errors import TextdetError
 
 
 class Sightings:
-    """What the frames alone say of each track: an entry like those of `tracks`, with the `texts` of its words.
+    """What the frames alone say of each track: an entry like those of `tracks`, with the `lines` and the `texts`
+    of its words.
 
-    Each of those is a run: its first frame, its last frame and its text. An `end` is None unless the very next
+    Each text is a run: its first frame, its last frame and its text. An `end` is None unless the very next
     frame is in the file.
     """
 
@@ -30,8 +31,16 @@ class Sightings:
         for word in frame["words"]:
             track = word["track"]
             seen = before.pop(track, None) or self._store.get("sightings", track)
-            seen = self._shown[track] = seen or {"track": track, "first_frame": number, "start": time, "texts": []}
+            seen = self._shown[track] = seen or {
+                "track": track,
+                "first_frame": number,
+                "start": time,
+                "texts": [],
+                "lines": [],
+            }
             seen |= {"last_frame": number, "last_time": time, "end": None, "score": word["score"]}
+            if word["line"] not in seen["lines"]:
+                seen["lines"].append(word["line"])
             if (text := word.get("text")) is None:
                 continue
             if seen["texts"] and seen["texts"][-1][2] == text:

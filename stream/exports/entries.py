@@ -1,20 +1,19 @@
 """Results as plain data, in the shape that docs/formats.md gives. Every format is written from these."""
 
 import os
-from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from stream.results import FrameResult
     from textdet.words import Words
-    from tracking import TrackedWords
+    from tracking import LineSummary, TrackedWords, TrackSummary
 
 FORMAT, VERSION = "textdet-tracks", 1
 FILE_FIELDS = "format", "version", "video", "settings", "complete", "skipped"
 # The lists that follow `frames`, each with the field of a frame that holds the entries known to be over by then.
 # An entry has its id under the list's name in the singular, and `first_frame`, `last_frame`, `start` and `end`.
-LISTS = {"tracks": "ended"}
+LISTS = {"tracks": "ended", "lines": "ended_lines"}
 
 Entry = dict[str, Any]
 
@@ -37,9 +36,7 @@ def word_entries(words: "Words") -> list[Entry]:
     ]
 
 
-@lru_cache(maxsize=1)
 def _tracked_entries(words: "TrackedWords") -> list[Entry]:
-    """Frames of a still picture share one list, so that writers can skip their work too."""
     rows = zip(words.tracks.tolist(), word_entries(words), words.origins.tolist(), words.texts, strict=True)
     return [
         {"track": track, **entry, "origin": origin, **({} if text is None else {"text": text})}
@@ -47,12 +44,17 @@ def _tracked_entries(words: "TrackedWords") -> list[Entry]:
     ]
 
 
-def frame_entry(result: "FrameResult") -> Entry:
+def ended_entries(tracks: list["TrackSummary"], lines: list["LineSummary"]) -> dict[str, list[Entry]]:
+    return {"ended": [dict(vars(track)) for track in tracks], "ended_lines": [dict(vars(line)) for line in lines]}
+
+
+def frame_entry(result: "FrameResult", words: list[Entry] | None = None) -> Entry:
+    """`words` spares the work of making their entries again, where they have not changed."""
     return {
         "frame": result.frame,
         "time": round(result.time, 6),
         "keyframe": result.keyframe,
         "searched": round(result.searched, 4),
-        "words": _tracked_entries(result.words),
-        "ended": [dict(vars(track)) for track in result.ended],
+        "words": _tracked_entries(result.words) if words is None else words,
+        **ended_entries(result.ended, result.ended_lines),
     }

@@ -34,7 +34,7 @@ class _Frames:
         return plain | {"read_as": runs} if (runs := self._read_as.pop(track["track"], None)) else plain
 
     def prepared(self, frame: Entry) -> Entry:
-        if frame["words"] is not self._words:
+        if frame["words"] != self._words:
             self._words, self._encoded = frame["words"], orjson.Fragment(_dumps(frame["words"]))
             for word in frame["words"]:
                 self._note(word["track"], frame["frame"], word.get("text"))

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from stream.exports.edits import Sightings, clipped, corrected_text, rebuilt, widened
 from stream.exports.entries import FORMAT, LISTS, VERSION, Entry
+from stream.exports.line_entries import lines_from_frames, with_corrections
 from stream.exports.parsing import is_lines, read_parts
 from stream.exports.store import Frames, Store
 from stream.options import PathName
@@ -38,6 +39,21 @@ class TrackFile:
     def tracks(self) -> list[Entry]:
         return list(self.store.entries("tracks"))
 
+    @cached_property
+    def lines(self) -> list[Entry]:
+        self.complete_lines()
+        return list(self.store.entries("lines"))
+
+    def complete_lines(self) -> None:
+        """Work out from the frames any lines that have no entry. That takes time, so it waits until they are needed."""
+        shown = (line for seen in self.store.entries("sightings") for line in seen["lines"])
+        if all(self.store.get("lines", line) for line in shown):
+            return
+        unused_id = 1 + max(max(seen["lines"]) for seen in self.store.entries("sightings"))
+        had_none = next(self.store.entries("saved lines"), None) is None
+        for line in lines_from_frames(self.store, self.video["fps"], unused_id, split=had_none):
+            self.store.put("lines", line["line"], line)
+
     @property
     def head(self) -> Entry:
         return {"format": FORMAT, "version": VERSION, "video": self.video, "settings": self.settings}
@@ -52,20 +68,10 @@ class TrackFile:
 
     def entries(self) -> Iterator[Entry]:
         """Each frame with the entries that ended on it or since the frame before, and with its words' final text."""
-        before, texts = -math.inf, dict[int, str | None]()
-        for frame in self.frames:
-            shown = (word["track"] for word in frame["words"])
-            texts = {track: texts[track] if track in texts else self._text(track) for track in shown}
-            for word in frame["words"]:
-                if (text := texts[word["track"]]) is None:
-                    word.pop("text", None)
-                else:
-                    word["text"] = text
+        before = -math.inf
+        for frame in self.store.frames_with_final_text():
             yield frame | {ended: self.store.ending(name, before, frame["frame"]) for name, ended in LISTS.items()}
             before = frame["frame"]
-
-    def _text(self, track: int) -> str | None:
-        return (self.store.get("tracks", track) or {}).get("text")
 
 
 @contextmanager
@@ -157,8 +163,10 @@ def load_tracks(path: PathName) -> TrackFile:
         span = {"first_frame": first["frame"], "last_frame": last["frame"], "start": first["time"]}
         span["end"] = round(last["time"] + 1 / saved.video["fps"], 6)
 
-        lists = {name: store.entries(f"saved {name}") for name in LISTS}
-        lists["tracks"] = _tracks(saved, sightings, path, lost_lines=is_cut or (is_lines(path) and sightings.has_gaps))
+        lists = {
+            "tracks": _tracks(saved, sightings, path, lost_lines=is_cut or (is_lines(path) and sightings.has_gaps)),
+            "lines": filter(None, (with_corrections(line, store) for line in store.entries("saved lines"))),
+        }
         for name, entries in lists.items():
             key = name.removesuffix("s")
             for entry in entries:

@@ -2,7 +2,6 @@
 
 import gzip
 import sys
-from collections import deque
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from pathlib import Path
@@ -10,12 +9,10 @@ from typing import IO, Protocol, cast
 
 from stream.exports.entries import Entry
 from stream.exports.json_files import JsonWriter, LinesWriter
+from stream.exports.store import Store
 from stream.exports.subtitles import SrtWriter, VttWriter
 from stream.exports.tables import CsvWriter, IcdarWriter, MotWriter
 from stream.files import STANDARD_OUTPUT, check_suffix
-
-# Frames that wait for their words' text to settle, in formats that have no other place for it.
-HELD_FRAMES = 900
 
 
 class Writer(Protocol):
@@ -42,7 +39,11 @@ def format_of(path: Path) -> str:
 
 
 class TrackOutput:
-    """Writes to `path`, or to standard output if that is None. With `final_text`, no word's text will change."""
+    """Writes to `path`, or to standard output if that is None.
+
+    A track's text is known only when it ends, so the frames of a file wait on disk until then, unless they come with
+    their `final_text`.
+    """
 
     def __init__(self, path: Path | None, kind: str, head: Entry, *, final_text: bool = False) -> None:
         self._files, self._streams = ExitStack(), path is None
@@ -50,36 +51,31 @@ class TrackOutput:
         if kind.endswith(".gz"):
             self._file = cast(IO[bytes], self._files.enter_context(gzip.GzipFile("", "wb", 3, self._file, mtime=0)))
         self._writer = WRITERS[kind](self._file, head)
-        self._settles = kind in (".csv", ".xml") and bool(head["settings"].get("read")) and not final_text
-        self._held: deque[Entry] = deque()  # the last frame waits too: it may have to end the open tracks
-        self._texts: dict[int, str] = {}
+        has_text_on_frames = head["settings"].get("read") and kind not in (*SUBTITLES, ".txt")
+        self._waiting = Store() if has_text_on_frames and path and not final_text else None
+        self._last: Entry | None = None  # it waits too, since it may have to end the open tracks
 
     def write(self, frame: Entry) -> None:
-        self._held.append(frame)
-        if self._settles:
-            self._texts |= {
-                e["track"]: e["text"] for e in (*frame["words"], *frame["ended"]) if e.get("text") is not None
-            }
-        if len(self._held) > (HELD_FRAMES if self._settles else 1):
-            self._release()
+        if self._last:
+            self._release(self._last)
+        self._last = frame
 
-    def _release(self) -> None:
-        frame = self._held.popleft()
-        if self._settles:
-            frame = frame | {"words": [word | {"text": self._texts.get(word["track"], "")} for word in frame["words"]]}
+    def _release(self, frame: Entry) -> None:
+        if self._waiting:
+            self._waiting.add_frame(frame)
             for track in frame["ended"]:
-                self._texts.pop(track["track"], None)
-        self._writer.write(frame)
-        if self._streams:
-            self._file.flush()
+                self._waiting.put("tracks", track["track"], track)
+        else:
+            self._writer.write(frame)
+            if self._streams:
+                self._file.flush()
 
     def finish(self, still_open: dict[str, list[Entry]], tail: Entry) -> None:
         """What is `still_open` ends on the last frame. It is given by the frame's field, such as `ended`."""
-        if self._held:
-            last = self._held[-1]
-            self._held[-1] = last | {ended: last[ended] + entries for ended, entries in still_open.items()}
-        while self._held:
-            self._release()
+        if last := self._last:
+            self._release(last | {ended: last[ended] + entries for ended, entries in still_open.items()})
+        for frame in self._waiting.frames_with_final_text() if self._waiting else ():
+            self._writer.write(frame)
         self._writer.finish(tail)
         self._file.flush()
         self._files.close()

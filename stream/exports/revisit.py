@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import closing, suppress
+from dataclasses import fields
 from pathlib import Path
 
 import numpy as np
@@ -9,12 +10,16 @@ import numpy as np
 from stream.exports.crop_folder import CropSaver
 from stream.exports.entries import Entry
 from stream.exports.fingerprint import fingerprint
+from stream.exports.line_entries import with_words_text
 from stream.exports.loading import TrackFile
 from stream.options import Options, core_count
-from stream.pipeline.reading import reader_for
+from stream.pipeline.crops import BestCrops
+from stream.pipeline.reading import Transcriber, transcriber_for
 from stream.video.local_files import local_input
 from stream.video.source import Frame, Source
 from textdet.errors import TextdetError
+from textdet.words import Words
+from tracking.results import LineSummary
 
 SAME_TIME = 1e-3  # seconds
 
@@ -57,17 +62,49 @@ def _paired(saved: TrackFile, source: Source, video: Path) -> Iterator[tuple[Ent
         raise _other_video(video, "it goes on after their last frame, and they are marked complete")
 
 
+class _Reading:
+    """Gives text to the saved tracks and lines that have none."""
+
+    def __init__(self, saved: TrackFile, transcriber: Transcriber) -> None:
+        self._store, self._transcriber = saved.store, transcriber
+        self._needed, self._ended, self._typed = set[int](), set[int](), set[int]()
+
+    def step(self, entry: Entry, frame: Frame, tracks: np.ndarray, words: Words) -> None:
+        self._transcriber.look(frame.planes, frame.time, tracks, words)
+        self._needed.update(tracks.tolist())
+        for line in entry["ended_lines"]:
+            self._transcriber.finish(summary := LineSummary(**{f.name: line[f.name] for f in fields(LineSummary)}))
+            self._store.put("lines", line["line"], line if line["text"] else line | vars(summary))
+        for track in entry["ended"]:
+            self._ended.add(track["track"])
+            if track["text"] is None:
+                text, score = self._transcriber.text(track["track"])
+                self._store.put("tracks", track["track"], track | {"text": text, "text_score": score})
+            else:
+                self._typed.add(track["track"])
+        if done := self._ended.intersection(track for line in entry["ended_lines"] for track in line["tracks"]):
+            self._needed, self._ended = self._needed - done, self._ended - done
+            self._transcriber.keep_only(self._needed)
+
+    def finish(self) -> None:
+        for line in [line for line in self._store.entries("lines") if self._typed.intersection(line["tracks"])]:
+            self._store.put("lines", line["line"], with_words_text(line, self._store))
+
+
 def revisit(saved: TrackFile, video: Path, keep: CropSaver | None, *, read: bool) -> None:
-    """With `read`, the tracks in `saved` that have no text get it."""
     with closing(Source(video.absolute(), threads=core_count())) as source:
-        reader = reader_for(Options(read=read), source.display.colours, keep)
-        assert reader
+        crops = BestCrops(source.display.colours, keep) if keep else None
+        transcriber = transcriber_for(Options(read=read), source.display.colours)
+        reading = _Reading(saved, transcriber) if transcriber else None
         for entry, frame in _paired(saved, source, video):
-            tracks, quads = (np.array([word[name] for word in entry["words"]]) for name in ("track", "quad"))
-            reader.look(frame.planes, frame.time, tracks, quads)
-            for track in entry["ended"]:
-                text, score = reader.finish(track["track"])
-                if read and track["text"] is None:
-                    saved.store.put("tracks", track["track"], track | {"text": text, "text_score": score})
-    if read:
+            names = "track", "quad", "score", "line"
+            tracks, *columns = (np.array([word[name] for word in entry["words"]]) for name in names)
+            words = Words(*columns)
+            if crops:
+                crops.look(frame.planes, frame.time, tracks.tolist(), words.quads)
+                crops.finish(track["track"] for track in entry["ended"])
+            if reading:
+                reading.step(entry, frame, tracks, words)
+    if reading:
+        reading.finish()
         saved.settings["read"] = True

@@ -50,6 +50,19 @@ class Store:
         (data,) = self._run("SELECT data FROM frames WHERE rowid = ?", position + 1).fetchone()
         return orjson.loads(zlib.decompress(data))
 
+    def frames_with_final_text(self) -> Iterator[Entry]:
+        """Each word has the text of its entry in the list `tracks`."""
+        texts: dict[int, str | None] = {}
+        for frame in map(self.frame, range(self.frame_count)):
+            shown = (word["track"] for word in frame["words"])
+            texts = {n: texts[n] if n in texts else (self.get("tracks", n) or {}).get("text") for n in shown}
+            for word in frame["words"]:
+                if (text := texts[word["track"]]) is None:
+                    word.pop("text", None)
+                else:
+                    word["text"] = text
+            yield frame
+
     def put(self, name: str, number: int, entry: Entry) -> None:
         """Add an entry to the list of that name, or change it where it stands."""
         statement = """INSERT INTO entries VALUES (?, ?, ?, ?)

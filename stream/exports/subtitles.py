@@ -3,9 +3,10 @@
 import html
 import math
 import re
+import warnings
 from typing import IO
 
-from stream.exports.captions import Word, find_cues
+from stream.exports.captions import Row, find_cues, row_of
 from stream.exports.entries import Entry
 
 # SubRip has no escapes, and players obey <i>, {\\an8} and \\N. These look alike and mean nothing to them.
@@ -16,10 +17,9 @@ class SrtWriter:
     OPENING, POINT = "", ","
 
     def __init__(self, file: IO[bytes], head: Entry) -> None:
-        self._file, self._size = file, (head["video"]["width"], head["video"]["height"])
-        self._open: dict[int, Word] = {}
-        self._closed: list[Word] = []
-        self._words: list[Entry] = []
+        self._file, self._head = file, head
+        self._rows: list[Row] = []
+        self._has_text = False
         self._times: list[float] = []  # of the first and the latest frame
 
     @staticmethod
@@ -28,15 +28,10 @@ class SrtWriter:
 
     def write(self, frame: Entry) -> None:
         self._times[1:] = [frame["time"]]
-        for entry in frame["words"] if frame["words"] is not self._words else ():
-            if entry["track"] not in self._open:
-                self._open[entry["track"]] = Word.first_seen(entry)
-            self._open[entry["track"]].seen(entry["box"])
-        self._words = frame["words"]
-        for track in frame["ended"]:
-            if word := self._open.pop(track["track"], None):
-                word.start, word.end, word.text = track["start"], track["end"], " ".join((track["text"] or "").split())
-                self._closed.append(word)
+        for line in frame["ended_lines"]:
+            self._has_text |= bool(line["text"])
+            if row := row_of(line, self._head["video"]["width"]):
+                self._rows.append(row)
 
     def _clock(self, seconds: float) -> str:
         """Rounded down, or a cue would miss its first frame and show on the one after its last."""
@@ -46,7 +41,12 @@ class SrtWriter:
     def finish(self, tail: Entry) -> None:
         self._file.write(self.OPENING.encode())
         seconds = self._times[-1] - self._times[0] if self._times else 0
-        for number, cue in enumerate(find_cues(self._closed, *self._size, seconds), start=1):
+        video, in_region = self._head["video"], self._head["settings"].get("region") is not None
+        cues = find_cues(self._rows, (video["width"], video["height"]), seconds, take_all=in_region)
+        if self._has_text and not cues:
+            advice = "" if in_region else "; if it has some, give their place with --region"
+            warnings.warn(f"{video['source']}: has text, but none that looks like subtitles{advice}", stacklevel=1)
+        for number, cue in enumerate(cues, start=1):
             rows = [str(number), f"{self._clock(cue.start)} --> {self._clock(cue.end)}", *map(self.inert, cue.rows)]
             self._file.write("\n".join([*rows, "\n"]).encode())
 

@@ -1,5 +1,6 @@
-"""One word, cut out of a frame and set upright."""
+"""Words cut out of frames and set upright, and the best such crop of each track."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import cv2
@@ -13,6 +14,7 @@ MARGINS = 0.2, 0.1  # in word heights: at the ends, and at the top and bottom, w
 ENOUGH_HEIGHT = 32  # px: a higher word is no easier to read
 MAX_HEIGHT, MAX_WIDTH = 256, 4096
 CUT_OFF = 0.01  # what is left of the quality of a word that touches the picture's edge
+FIRST_WAIT, LONGEST_WAIT = 0.1, 1.0  # seconds between looks at a word: it doubles while the word looks no better
 
 
 @dataclass(frozen=True)
@@ -36,10 +38,43 @@ def upright(image: np.ndarray, quad: np.ndarray, pixel: int = 1) -> np.ndarray:
     return cv2.warpPerspective(image, warp, size // pixel, flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
 
 
+def clear_of_edge(quads: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+    return np.minimum(quads, size - quads).min(axis=(-2, -1)) > 0.3 * heights(quads)
+
+
 def cut_crop(planes: Planes, quad: np.ndarray) -> Crop:
     crop = Planes(*(upright(plane, quad, pixel) for plane, pixel in zip(planes.channels, (1, 2, 2), strict=True)))
     height, size = float(heights(quad)), crop.size
     small = cv2.resize(crop.y, (max(24 * size[0] // size[1], 2), 24), interpolation=cv2.INTER_AREA)
     sharpness = cv2.norm(small[:, 1:], small[:, :-1], cv2.NORM_L2) / small.size**0.5
-    whole = bool(np.minimum(quad, planes.size - quad).min() > 0.3 * height)
+    whole = bool(clear_of_edge(quad, planes.size))
     return Crop(crop, (sharpness + 1) * min(height, ENOUGH_HEIGHT) * (1 if whole else CUT_OFF), whole)
+
+
+@dataclass
+class _Kept:
+    best: Crop
+    next_look: float
+    wait: float = FIRST_WAIT
+
+
+class BestCrops:
+    """`keep` is handed each track's id and its best crop, in RGB, when the track ends."""
+
+    def __init__(self, colours: Colours, keep: Callable[[int, np.ndarray], None]) -> None:
+        self._colours, self._keep = colours, keep
+        self._kept: dict[int, _Kept] = {}
+
+    def look(self, planes: Planes, time: float, tracks: Iterable[int], quads: np.ndarray) -> None:
+        for track, quad in zip(tracks, quads, strict=True):
+            if not (kept := self._kept.get(track)) or time >= kept.next_look:
+                crop = cut_crop(planes, quad)
+                kept = self._kept[track] = kept or _Kept(crop, time)
+                improving = crop.quality > 1.05 * kept.best.quality or not kept.best.whole
+                kept.wait = FIRST_WAIT if improving else min(2 * kept.wait, LONGEST_WAIT)
+                kept.best, kept.next_look = max(kept.best, crop, key=lambda c: c.quality), time + kept.wait
+
+    def finish(self, tracks: Iterable[int]) -> None:
+        for track in tracks:
+            if kept := self._kept.pop(track, None):
+                self._keep(track, kept.best.rgb(self._colours))

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from stream.pipeline.new_text import CHANGED, TILE, new_text
+from textdet.geometry import boxes_of_quads
 from tracking.picture import Picture
 
 USUAL_GAP = 0.5  # seconds between keyframes while the picture changes
@@ -53,6 +54,11 @@ def bands_round(spans: np.ndarray, height: int) -> Bands:
     limits = ((spans + margins) // 2 * 2).clip(0, height).astype(int).tolist()
     bands = merged([(top, bottom) for top, bottom in limits if bottom > top])
     return [(0, height)] if sum(bottom - top for top, bottom in bands) > WHOLE_SHARE * height else bands
+
+
+def with_doubts(bands: Bands, doubts: np.ndarray, height: int) -> Bands:
+    """The bands to search, with those that hold the (n, 4, 2) quads that the tracker has doubts about."""
+    return merged(bands + bands_round(boxes_of_quads(doubts)[:, 1::2], height)) if len(doubts) else bands
 
 
 class KeyframeChooser:
@@ -108,3 +114,17 @@ def _busy_rows(mask: np.ndarray) -> np.ndarray:
     busy = np.zeros(len(mask) + 2, bool)
     mask.any(axis=1, out=busy[1:-1])
     return np.flatnonzero(busy[1:] != busy[:-1]).reshape(-1, 2)
+
+
+class SearchPlanner:
+    """What to search on each picture in turn, for files and for live video."""
+
+    def __init__(self, max_gap: float | None, glance: float = GLANCE) -> None:
+        self._chooser, self._cuts = KeyframeChooser(max_gap, glance), Cuts()
+        self._next_is_cut: bool | None = None
+
+    def plan(self, picture: Picture, end: float, following: Picture | None = None, *, is_last: bool = False) -> Bands:
+        """The picture is shown until `end`. If the `following` one is known, the near side of a cut is searched too."""
+        begins_shot = self._cuts.is_cut(picture) if self._next_is_cut is None else self._next_is_cut
+        self._next_is_cut = None if following is None else self._cuts.is_cut(following)
+        return self._chooser.choose(picture, end, first=begins_shot, last=is_last or bool(self._next_is_cut))

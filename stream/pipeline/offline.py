@@ -15,15 +15,15 @@ from itertools import chain, pairwise
 from stream.options import Options, core_count
 from stream.pipeline.concurrency import buffered, in_batches, workers
 from stream.pipeline.detection import Found, Searcher
-from stream.pipeline.keyframes import USUAL_GAP, Bands, Cuts, KeyframeChooser, bands_round, merged
-from stream.pipeline.reading import Reader
+from stream.pipeline.keyframes import USUAL_GAP, Bands, SearchPlanner, with_doubts
+from stream.pipeline.reading import transcriber_for
 from stream.pipeline.reporting import Reporter
 from stream.pipeline.roi import Region
 from stream.results import FrameResult
 from stream.video.source import Frame, Source
-from textdet.geometry import boxes_of_quads
 from tracking.hindsight import Hindsight, Settled
 from tracking.picture import Picture
+from tracking.results import TrackedWords
 
 HELD_GAPS = 3  # time to follow a word back to where it came, and for another keyframe to confirm it
 # Frames are large, so each buffer has a limit in pixels as well as in frames.
@@ -48,11 +48,13 @@ Tracked = list[tuple[_Work, Settled]]
 
 
 class Pipeline:
-    def __init__(self, source: Source, options: Options, reader: Reader | None = None) -> None:
+    def __init__(self, source: Source, options: Options) -> None:
         self._source, self._options = source, options
         self._region = Region(options.region, source.display.size, source.name)
-        self.searcher, self.reporter = Searcher(options), Reporter(self._region, reader)
-        self._reader, self._pixels = reader, source.display.size[0] * source.display.size[1]
+        self._transcriber = transcriber_for(options, source.display.colours)
+        self.searcher, self.reporter = Searcher(options), Reporter(self._region, self._transcriber)
+        self._pixels = source.display.size[0] * source.display.size[1]
+        self._written: TrackedWords | None = None
         threads = options.threads or core_count()
         self._threads = threads if self.searcher.takes_threads else 1
         # No more stages work at once than this. More would only fight over the cores and the interpreter.
@@ -70,7 +72,8 @@ class Pipeline:
 
         A sink that `encodes` needs memory, and dwarfs the cost of a hand-over, so then batches are smaller.
         """
-        batch = min(max(int(BATCH_PIXELS / self._pixels) - encodes, 1), MAX_BATCH)
+        frames_that_fit = int(BATCH_PIXELS / self._pixels) - (1 if encodes else 0)
+        batch = min(max(frames_that_fit, 1), MAX_BATCH)
         ahead = int(min(AHEAD_PIXELS / self._pixels, MAX_AHEAD) * self._threads)
         works = self._keyframed(frames)
         decoded = in_batches(self._in_turn(works) if self._source.is_file else works, "decode", batch, finish)
@@ -86,12 +89,11 @@ class Pipeline:
             yield work
 
     def _keyframed(self, frames: Iterable[Frame]) -> Iterator[_Work]:
-        chooser, cuts = KeyframeChooser(self._options.max_gap), Cuts()
-        shots = ((frame, picture := self._region.picture(frame), cuts.is_cut(picture)) for frame in frames)
-        for now, following in pairwise(chain(shots, [None])):
-            assert now
-            frame, shown, first = now
-            yield _Work(frame, shown, chooser.choose(shown, frame.end, first=first, last=not following or following[2]))
+        planner = SearchPlanner(self._options.max_gap)
+        pictured = ((frame, self._region.picture(frame)) for frame in frames)
+        for (frame, picture), (_, following) in pairwise(chain(pictured, [(None, None)])):
+            assert frame and picture
+            yield _Work(frame, picture, planner.plan(picture, frame.end, following, is_last=following is None))
 
     def _search(self, frame: Frame, bands: Bands) -> Found:
         with self._turn:
@@ -99,9 +101,12 @@ class Pipeline:
 
     async def _tracking(self, batches: Batches, ahead: int) -> AsyncGenerator[Tracked, None]:
         """Keyframes come with a promise of their words, so their order holds whichever thread is first."""
-        limit = min(max(HELD_PIXELS / self._pixels, min(MIN_HELD, MAX_HELD_PIXELS / self._pixels)), MAX_HELD)
-        seconds = HELD_GAPS * max(self._options.max_gap or 0, USUAL_GAP)
-        hindsight = Hindsight(seconds=seconds, max_frames=int(limit), min_score=self.searcher.min_score)
+        fewest_frames = min(MIN_HELD, MAX_HELD_PIXELS / self._pixels)
+        max_frames = int(min(max(HELD_PIXELS / self._pixels, fewest_frames), MAX_HELD))
+        seconds, searcher = HELD_GAPS * max(self._options.max_gap or 0, USUAL_GAP), self.searcher
+        hindsight = Hindsight(
+            seconds=seconds, max_frames=max_frames, min_score=searcher.min_score, read=searcher.read_again
+        )
         held: deque[_Work] = deque()
 
         async def promising() -> Batches:
@@ -114,14 +119,15 @@ class Pipeline:
         def track(batch: list[_Work]) -> Tracked:
             settled = []
             for work in batch:
-                doubts = hindsight.doubts(work.frame.time)
-                if len(doubts) and (more := bands_round(boxes_of_quads(doubts)[:, 1::2], work.picture.size[1])):
-                    work.promise = detectors.submit(self._search, work.frame, merged(work.bands + more))
+                bands = with_doubts(work.bands, hindsight.doubts(work.frame.time), work.picture.size[1])
+                if bands != work.bands:
+                    work.promise = detectors.submit(self._search, work.frame, bands)
                 found = work.promise.result() if work.promise else None
                 work.searched = found.share if found else 0
                 held.append(work)
+                words, boxes = (found.words, found.boxes) if found else (None, None)
                 with self._turn:
-                    settled += hindsight.push(work.picture, *((found.words, found.boxes) if found else (None,)))
+                    settled += hindsight.push(work.picture, words, boxes)
             return [(held.popleft(), outcome) for outcome in settled]
 
         async with (
@@ -147,10 +153,13 @@ class Pipeline:
                     yield await asyncio.wrap_future(pool.submit(write, batch))
 
     def _write(self, work: _Work, outcome: Settled, sink: Sink | None) -> FrameResult:
-        words, ended = outcome
-        if self._reader:
-            self._reader.look(self._region.crop(work.frame.planes), work.frame.time, words.tracks, words.quads)
-        result = self.reporter.result(work.frame, work.searched, words, ended)
+        (words, ended), frame = outcome, work.frame
+        changed, self._written = not words.same_as(self._written), words
+        if self._transcriber:
+            changed |= self._transcriber.look(
+                self._region.crop(frame.planes), frame.time, words.tracks, words, changed=changed
+            )
+        result = self.reporter.result(frame, work.searched, words, ended, changed=changed)
         if sink:
             sink(work.frame, result)
         return result

@@ -1,97 +1,150 @@
-"""Each track's text, from its best few crops."""
+"""Each track's text and each line's, by a vote among a few readings of the whole line."""
 
 from collections import defaultdict
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from stream.options import Options, Recogniser
-from stream.pipeline.crops import Crop, cut_crop
+from stream.pipeline.crops import clear_of_edge, cut_crop
 from stream.video.display import Colours
+from textdet.geometry import angles, heights, lengths
 from textdet.planes import Planes
-from textdet.reading.pp_ocr import default_recogniser
+from textdet.reading.alphabet import is_right_to_left
+from textdet.reading.words import ReadWords, is_known, line_text
+from textdet.words import Words
+from tracking.results import LineSummary
 
-FIRST_WAIT, LONGEST_WAIT = 0.1, 1.0  # seconds between looks at a word: it doubles while the word looks no better
-BETTER = 1.25  # a crop with this much more quality than any that was read is read too
-SURE = 0.98  # and so is any good one, until a reading is this sure or two agree
-MAX_READINGS = 4
+FIRST_WAIT, LONGEST_WAIT = 0.12, 1.0  # seconds between readings of a word: it doubles each time
+SURE, AGREED = 0.99, 0.7  # a word needs no more readings once it has this score, or two that agree have that one
+MAX_READINGS = 6  # unless it grows
+LONGER, LARGER = 0.2, 1.3  # it has grown if it is so many heights longer, or so many times as high
+ENOUGH_HEIGHT = 32  # px: a higher word is no easier to read
+CUT_OFF = 0.01  # what is left of the vote of a word that touches the picture's edge
+WITH_NEIGHBOUR = 0.3  # and of a reading that took in a word beside it, which may yet get a box of its own
+
+ReadLines = Callable[[Planes, Words], ReadWords]
+
+
+@dataclass(frozen=True)
+class _Reading:
+    text: str
+    score: float
+    spaced: bool
+    inverted: bool
+    weight: float
 
 
 @dataclass
 class _Word:
-    best: Crop
+    aspect: float  # its length in heights, and its height, at their greatest
+    height: float
     next_look: float
-    wait: float = FIRST_WAIT
-    readings: list[tuple[float, str, float]] = field(default_factory=list)  # the quality, the text and its score
-    text: str | None = None
-    score: float | None = None
+    looks: int = 0  # since it last grew
+    readings: list[_Reading] = field(default_factory=list)
+    best: _Reading | None = None
+    final: bool = False  # its text has been given out as part of a line
 
-    def deserves_reading(self, crop: Crop) -> bool:
-        if self.readings and not crop.whole:
-            return False
-        if not self.readings or crop.quality > BETTER * max(self.readings)[0]:
-            return True
-        texts = [text for _, text, _ in self.readings]
-        doubtful = (self.score or 0) < SURE and texts.count(self.text or "") < 2
-        return doubtful and len(texts) < MAX_READINGS and crop.quality * BETTER > self.best.quality
+    def has_grown(self, aspect: float, height: float) -> bool:
+        return aspect > self.aspect + LONGER or LARGER * self.height < min(height, LARGER * ENOUGH_HEIGHT)
 
+    def is_settled(self) -> bool:
+        agreeing = [r.score for r in self.readings if self.best and r.text == self.best.text and r.weight > CUT_OFF]
+        return (
+            self.looks >= MAX_READINGS
+            or sum(score > AGREED for score in agreeing) > 1
+            or max(agreeing, default=0) > SURE
+        )
 
-class Reader:
-    """Without a recogniser it only keeps crops. `keep` is handed each track's best one when the track ends."""
-
-    def __init__(
-        self, recogniser: Recogniser | None, colours: Colours, keep: Callable[[int, np.ndarray], None] | None = None
-    ) -> None:
-        self._recogniser, self._colours, self._keep = recogniser, colours, keep
-        self._words: dict[int, _Word] = {}
-        self._last: tuple[np.ndarray, float] | None = None  # the last quads, and when the first of them is due
-        self.readings = 0
-
-    def look(self, planes: Planes, time: float, tracks: np.ndarray, quads: np.ndarray) -> None:
-        if self._last and self._last[0] is quads and time < self._last[1]:
-            return
-        due = np.inf
-        for track, quad in zip(tracks.tolist(), quads, strict=True):
-            word = self._words.get(track)
-            if not word or time >= word.next_look:
-                crop = cut_crop(planes, quad)
-                word = self._words[track] = word or _Word(crop, time)
-                improving = crop.quality > 1.05 * word.best.quality or not word.best.whole
-                word.wait = FIRST_WAIT if improving else min(2 * word.wait, LONGEST_WAIT)
-                word.best, word.next_look = max(word.best, crop, key=lambda c: c.quality), time + word.wait
-                if word.deserves_reading(crop):
-                    self._read(word, crop)
-            due = min(due, word.next_look)
-        self._last = quads, due
-
-    def _read(self, word: _Word, crop: Crop) -> None:
-        if self._recogniser is None:
-            return
-        text, score = self._recogniser.read(crop.rgb(self._colours))
-        word.readings = sorted([*word.readings, (crop.quality, " ".join(text.split()), float(score))])[-MAX_READINGS:]
+    def vote(self, reading: _Reading) -> None:
+        self.readings = sorted([*self.readings, reading], key=lambda r: r.weight)[-MAX_READINGS:]
         votes: defaultdict[str, float] = defaultdict(float)
-        for quality, text, score in word.readings:
-            votes[text] += quality**2 * score**4
-        text = max(votes, key=votes.__getitem__)
-        word.text, word.score = text, round(max(score for _, other, score in word.readings if other == text), 3)
-        self.readings += 1
+        for each in self.readings:
+            votes[each.text] += each.weight
+        self.best = max(self.readings, key=lambda r: (votes[r.text], r.score))
 
-    def text(self, track: int) -> str | None:
+
+class Transcriber:
+    def __init__(self, read: ReadLines) -> None:
+        self._read = read
+        self._words: dict[int, _Word] = {}
+        self._next_look = np.inf
+
+    def look(self, planes: Planes, time: float, tracks: np.ndarray, words: Words, *, changed: bool = True) -> bool:
+        """Read the lines that have a word worth reading, and say whether there were any."""
+        if not changed and time < self._next_look:
+            return False
+        height = heights(words.quads).clip(1)
+        aspect, is_whole = lengths(words.quads) / height, clear_of_edge(words.quads, planes.size)
+        wanted, self._next_look = np.zeros(len(words), bool), np.inf
+        for n, (track, *shape) in enumerate(zip(tracks.tolist(), aspect.tolist(), height.tolist(), strict=True)):
+            word = self._words.get(track) or self._words.setdefault(track, _Word(shape[0], shape[1], time))
+            if word.final or (word.readings and not is_whole[n]):
+                continue
+            if word.has_grown(*shape):
+                if shape[0] > word.aspect + LONGER:  # what was read before may have been only part of it
+                    word.readings = [replace(reading, weight=reading.weight * CUT_OFF) for reading in word.readings]
+                word.aspect, word.height, word.looks = max(shape[0], word.aspect), max(shape[1], word.height), 0
+                word.next_look = min(word.next_look, time + FIRST_WAIT)
+            if not word.looks or not word.is_settled():
+                wanted[n] = time >= word.next_look
+                self._next_look = min(self._next_look, word.next_look)
+        rows = np.flatnonzero(np.isin(words.lines, words.lines[wanted]))
+        if len(rows):
+            read = self._read(planes, words[rows])
+            rows = rows[read.sources]
+            inverted = np.cos(angles(read.quads) - angles(words.quads[rows])) < 0
+            weights = np.where(is_whole[rows], 1, CUT_OFF) * np.minimum(height[rows] / ENOUGH_HEIGHT, 1) ** 0.5
+            columns = read.texts, read.text_scores.tolist(), read.spaced.tolist(), inverted.tolist(), weights.tolist()
+            for track, text, score, spaced, turned, weight in zip(tracks[rows].tolist(), *columns, strict=True):
+                if not (word := self._words[track]).final:
+                    weight *= (score**2 + 0.02) * (WITH_NEIGHBOUR if " " in text else 1)
+                    word.vote(_Reading(text, score, spaced, turned, weight))
+                    word.next_look, word.looks = (
+                        time + min(FIRST_WAIT * 2**word.looks, LONGEST_WAIT),
+                        min(word.looks + 1, MAX_READINGS),
+                    )
+        return bool(len(rows))
+
+    def _best(self, track: int) -> _Reading | None:
         word = self._words.get(track)
-        return word.text if word else None
+        return word.best if word else None
 
-    def finish(self, track: int) -> tuple[str | None, float | None]:
-        """The text of a track that has ended, and its score."""
-        if not (word := self._words.pop(track, None)):
-            return None, None
-        if self._keep:
-            self._keep(track, word.best.rgb(self._colours))
-        return word.text, word.score
+    def text(self, track: int) -> tuple[str | None, float | None]:
+        """A track's text so far, and its score."""
+        best = self._best(track)
+        return (best.text, round(best.score, 3)) if best and is_known(best.text) else (None, None)
+
+    def finish(self, line: LineSummary) -> None:
+        """Give a line that is over its text, and put its tracks in written order. Their texts are then final."""
+        found = [(track, best) for track in line.tracks if (best := self._best(track)) and best.text]
+        if inverted := 2 * sum(best.inverted for _, best in found) > len(found):
+            found.reverse()
+        for track, _ in found:
+            self._words[track].final = True
+        text = line_text([best.text for _, best in found], [best.spaced for _, best in found])
+        if inverted != is_right_to_left(text):
+            line.tracks.reverse()
+        if is_known(text):
+            line.text, line.text_score = text, round(float(np.prod([best.score for _, best in found])), 3)
+
+    def keep_only(self, tracks: Collection[int]) -> None:
+        self._words = {track: word for track, word in self._words.items() if track in tracks}
 
 
-def reader_for(
-    options: Options, colours: Colours, keep: Callable[[int, np.ndarray], None] | None = None
-) -> Reader | None:
-    recogniser = options.recogniser or (default_recogniser() if options.read else None)
-    return Reader(recogniser, colours, keep) if recogniser or keep else None
+def _word_by_word(recogniser: Recogniser, colours: Colours) -> ReadLines:
+    def read(planes: Planes, words: Words) -> ReadWords:
+        texts, scores = zip(
+            *(recogniser.read(cut_crop(planes, quad).rgb(colours)) for quad in words.quads), strict=True
+        )
+        flat = np.array([" ".join(text.split()) for text in texts], object)
+        return replace(ReadWords.unread(words), texts=flat, text_scores=np.array(scores, float))
+
+    return read
+
+
+def transcriber_for(options: Options, colours: Colours) -> Transcriber | None:
+    if options.recogniser:
+        return Transcriber(_word_by_word(options.recogniser, colours))
+    return Transcriber(options.load_reader(thorough=True).read_words) if options.read else None

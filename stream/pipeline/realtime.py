@@ -5,6 +5,7 @@ import sys
 from collections.abc import Generator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import ExitStack
+from dataclasses import replace
 from typing import Unpack
 
 import numpy as np
@@ -12,20 +13,22 @@ import numpy as np
 from stream.live.feed import Feed
 from stream.options import LiveKeywords, Options, PathName, core_count
 from stream.pipeline.detection import Found, Searcher
-from stream.pipeline.keyframes import Bands, Cuts, KeyframeChooser, bands_round, merged
+from stream.pipeline.keyframes import Bands, SearchPlanner, merged, with_doubts
 from stream.pipeline.new_text import new_text
-from stream.pipeline.reading import reader_for
+from stream.pipeline.reading import transcriber_for
 from stream.pipeline.reporting import Reporter
 from stream.pipeline.roi import Region
 from stream.render.fonts import lettering
 from stream.results import FrameResult
 from stream.video.display import Colours
 from stream.video.source import Frame
-from textdet.geometry import boxes_of_quads, quads_of_boxes
+from textdet.geometry import quads_of_boxes
 from textdet.planes import Planes
+from textdet.reading.words import ReadWords
 from textdet.words import Words
+from tracking.hindsight import Hindsight
 from tracking.picture import Picture
-from tracking.tracker import Tracker, carry_forward
+from tracking.tracker import carry_forward
 
 GLANCE = 0.07  # seconds: sooner than for files, which can go back for a word's first frames
 MAX_CARRIED = 8  # pictures kept for bringing a late detection up to date
@@ -54,9 +57,8 @@ class Helpers:
         if self.searcher.takes_threads:
             self.searcher.search(planes, colours, [(0, len(grey))])
         words = Words(quads_of_boxes(np.array([[50.0, 50, 150, 100]])), np.ones(1), np.ones(1))
-        carry_forward(words, [Picture(np.roll(grey, 3 * step), step / 30) for step in range(2)])
+        carry_forward(ReadWords.unread(words), [Picture(np.roll(grey, 3 * step), step / 30) for step in range(2)])
         new_text(grey, grey, grey)
-        reader_for(self.options, colours)
 
     def close(self) -> None:
         for pool in self.detecting, self.reading:
@@ -66,45 +68,53 @@ class Helpers:
 class LiveTracker:
     def __init__(self, helpers: Helpers, size: tuple[int, int], colours: Colours, name: str) -> None:
         self._helpers, self._colours, self._region = helpers, colours, Region(helpers.options.region, size, name)
-        self._reader = reader_for(helpers.options, colours)
-        self._tracker, self._reporter = Tracker(), Reporter(self._region, self._reader)
-        self._chooser, self._cuts = KeyframeChooser(helpers.options.max_gap, GLANCE), Cuts()
+        self._transcriber, searcher = transcriber_for(helpers.options, colours), helpers.searcher
+        self._tracker = Hindsight(seconds=0, max_frames=0, min_score=searcher.min_score, read=searcher.read_again)
+        self._reporter = Reporter(self._region, self._transcriber)
+        self._planner = SearchPlanner(helpers.options.max_gap, GLANCE)
         self._wanted: Bands = []  # but the detector is busy
         self._search: Future[Found] | None = None
         self._since: list[Picture] = []  # from the frame being searched on
-        self._look: Future[None] | None = None
+        self._look: Future[bool] | None = None
         self._unfinished: list[int] = []  # ended tracks that are being read
 
     def step(self, frame: Frame) -> FrameResult:
-        picture, found = self._region.picture(frame), None
-        doubts = boxes_of_quads(self._tracker.doubts(frame.time))[:, 1::2]
-        self._since = [*(self._since if len(self._since) < MAX_CARRIED else self._since[::2]), picture]
-        if self._search and self._search.done():
-            found, self._search = self._search.result(), None
-        words = carry_forward(found.words, self._since) if found else None
+        picture, planes = self._region.picture(frame), self._region.crop(frame.planes)
+        found = self._finished_search(picture)
+        self._plan_search(picture, planes, frame.end)
+        ((words, ended),) = self._tracker.push(picture, *((found.words, found.boxes) if found else (None, None)))
 
-        bands = self._chooser.choose(picture, frame.end, first=self._cuts.is_cut(picture))
-        self._wanted = merged([*self._wanted, *bands, *bands_round(doubts, picture.size[1])])
+        self._unfinished += ended
+        if self._look and self._look.done():
+            self._look.result()  # raises what the reader raised
+            self._look = None
+        ended = []
+        if not self._look:  # no track ends while it may be being read
+            ended, self._unfinished = self._unfinished, []
+        result = self._reporter.result(frame, found.share if found else 0, words, ended, changed=True)
+        if self._transcriber and not self._look:
+            self._look = self._helpers.reading.submit(self._transcriber.look, planes, frame.time, words.tracks, words)
+        return result
+
+    def _finished_search(self, picture: Picture) -> Found | None:
+        """What the detector has found, if it is done, as it lies on this picture."""
+        self._since = [*(self._since if len(self._since) < MAX_CARRIED else self._since[::2]), picture]
+        if not (self._search and self._search.done()):
+            return None
+        found, self._search = self._search.result(), None
+        return replace(found, words=carry_forward(found.words, self._since))
+
+    def _plan_search(self, picture: Picture, planes: Planes, end: float) -> None:
+        bands = with_doubts(self._planner.plan(picture, end), self._tracker.doubts(picture.time), picture.size[1])
+        self._wanted = merged(self._wanted + bands)
         if not self._search:
             self._since = [picture]
             if self._wanted:
                 search = self._helpers.searcher.search
-                self._search = self._helpers.detecting.submit(
-                    search, self._region.crop(frame.planes), self._colours, self._wanted
+                self._search, self._wanted = (
+                    self._helpers.detecting.submit(search, planes, self._colours, self._wanted),
+                    [],
                 )
-                self._wanted = []
-
-        changes = self._tracker.step(picture, words, found.boxes if found else None)
-        seen = self._tracker.words()
-        self._unfinished += [identity.number for identity in changes.over]
-        if self._look and self._look.done():
-            self._look = self._look.result()
-        ended, self._unfinished = ([], self._unfinished) if self._look else (self._unfinished, [])
-        result = self._reporter.result(frame, found.share if found else 0, seen, ended)
-        if self._reader and not self._look:
-            planes = self._region.crop(frame.planes)
-            self._look = self._helpers.reading.submit(self._reader.look, planes, frame.time, seen.tracks, seen.quads)
-        return result
 
 
 def follow_live(source: PathName, **options: Unpack[LiveKeywords]) -> Generator[FrameResult, None, None]:

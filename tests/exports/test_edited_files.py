@@ -25,10 +25,10 @@ CUES = [(0, 1, "Hello"), (1, 2, "there"), (2, 3, "again")]
 
 
 def write_tracks(name, captions=CAPTIONS):
-    """Each caption is misread on its first two frames, as happens before a better crop comes."""
+    """Each caption is misread on its first two frames, as happens on standard output."""
     box, head = [280, 300, 360, 325], head_entry("v.mp4", (640, 360), 10, {"read": True})
     shape = {"line": 1, "quad": [[280, 300], [360, 300], [360, 325], [280, 325]], "box": box, "score": 0.9}
-    with closing(TrackOutput(Path(name), Path(name).suffix, head)) as file:
+    with closing(TrackOutput(Path(name), Path(name).suffix, head, final_text=True)) as file:
         for track, (first, last, text) in captions.items():
             entry = {"track": track, "first_frame": first, "last_frame": last, "start": first / 10}
             entry |= {"end": (last + 1) / 10, "score": 0.9, "text": text, "text_score": 0.9}

@@ -20,7 +20,9 @@ from PIL import Image
 from stream import annotate_video, export_tracks, load_tracks, save_tracks, track_video
 from stream.render.fonts import lettering
 from textdet import TextdetError
-from textdet.reading.pp_ocr import default_recogniser
+from textdet.methods.lines import Lines
+from textdet.planes import Planes, Pyramid
+from textdet.reading.line_reader import LineReader
 
 SCHEMA = json.loads(files("stream.exports").joinpath("tracks.schema.json").read_text())
 FORMATS = ".json", ".json.gz", ".jsonl", ".jsonl.gz", ".csv", ".txt", ".xml"
@@ -145,7 +147,9 @@ def test_crops_are_upright(tmp_path):
     export_tracks(tracks, crops=tmp_path / "b")
     for folder in "ab":
         (crop,) = (tmp_path / folder).glob("*.png")
-        assert default_recogniser().read(np.asarray(Image.open(crop)))[0] == "Harbour"
+        planes = Planes.from_rgb(np.asarray(Image.open(crop)))
+        whole = Lines(np.divide([planes.size], 2), np.zeros(1), *np.array([planes.size[::-1]], float).T, np.ones(1))
+        assert LineReader().read_strips(Pyramid(planes), whole, 0)[0].text == "Harbour"
     with pytest.raises(TextdetError, match="already exists"):
         export_tracks(tracks, crops=tmp_path / "a")
 
@@ -159,12 +163,11 @@ def test_text_is_drawn_beside_its_box_in_its_own_script(clip, tmp_path):
     assert not np.array_equal(lettering("Привет"), lettering("Пришёл"))  # as blank boxes would be
 
 
-def test_without_the_extra_the_error_says_how_to_get_it(clip, tmp_path, monkeypatch):
-    default_recogniser.cache_clear()
-    monkeypatch.setattr("textdet.reading.pp_ocr.find_spec", lambda name: None)
-    with pytest.raises(TextdetError, match=r'pip install "\.\[read\]"'):
-        save_tracks(clip, tmp_path / "t.srt")
-    assert not list(tmp_path.iterdir())
+def test_subtitles_need_no_extra(film, tmp_path, monkeypatch):
+    monkeypatch.setattr("textdet.reading.pp_ocr.installed_pp_ocr", lambda: None)
+    save_tracks(film, tmp_path / "out.srt")
+    cues = srt.parse((tmp_path / "out.srt").read_text())
+    assert [cue.content.split("\n") for cue in cues] == [rows for *_, rows in CAPTIONS]
 
 
 @pytest.mark.parametrize(

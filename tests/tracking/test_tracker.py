@@ -8,7 +8,7 @@ from textdet import Words
 from textdet.geometry import ious, quads_of_boxes, transform
 from tracking import Hindsight, Picture, Tracker
 from tracking.appearance import IN_PLACE, compare, templates_of
-from tracking.results import OpenTracks
+from tracking.summaries import OpenTracks
 
 SIZE = 480, 270
 

@@ -1,0 +1,5 @@
+"""The command that covers text."""
+
+import typer
+
+app = typer.Typer()

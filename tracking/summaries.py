@@ -1,0 +1,137 @@
+"""What is known of each track and each line once it is over, gathered from the words of every frame."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from textdet.geometry import boxes_of_quads, heights
+from textdet.reading.layout import layout_of
+from tracking.results import LineSummary, TrackedWords, TrackSummary
+
+MAX_DRIFT = 0.35  # heights that the words of a still line may move in its whole life
+VIEW_SECONDS = 0.25  # between looks at the shape of a line whose words stay the same
+SAME_PLACE = 0.5  # of the shorter of two words on a line: if they share this much, only one is real
+
+
+class OpenTracks:
+    """The summaries of the tracks that have begun and not yet ended."""
+
+    def __init__(self) -> None:
+        self.summaries: dict[int, TrackSummary] = {}
+        self._words: TrackedWords | None = None
+        self._until = 0, 0.0  # the last frame with these words, and its end
+
+    def add(self, frame: int, start: float, end: float, words: TrackedWords, *, changed: bool = True) -> None:
+        if changed:
+            self._catch_up()
+            for track in set(words.tracks.tolist()).difference(self.summaries):
+                self.summaries[track] = TrackSummary(track, frame, frame, round(start, 6), end, 0)
+        self._words, self._until = words, (frame, round(end, 6))
+
+    def _catch_up(self) -> None:
+        if (words := self._words) is not None:
+            for track, score in zip(words.tracks.tolist(), words.scores.round(3).tolist(), strict=True):
+                if summary := self.summaries.get(track):
+                    summary.last_frame, summary.end, summary.score = *self._until, score
+
+    def close(self, tracks: Iterable[int]) -> list[TrackSummary]:
+        if ending := sorted(track for track in tracks if track in self.summaries):
+            self._catch_up()
+        return [self.summaries.pop(track) for track in ending]
+
+
+@dataclass
+class _Member:
+    span: np.ndarray  # its two ends, on a scale along the line that moves with the line
+    first_ends: np.ndarray  # (2, 2) the middles of those ends in the picture, when it was first seen
+    seconds: float = 0
+
+
+@dataclass
+class _Line:
+    first_frame: int
+    start: float
+    quad: np.ndarray  # when it was longest for its height
+    last_frame: int = 0
+    end: float = 0
+    aspect: float = 0
+    drift: float = 0
+    members: dict[int, _Member] = field(default_factory=dict)
+
+    def view(self, tracks: list[int], spans: np.ndarray, ends: np.ndarray, height: float) -> None:
+        """Place the words now in sight among those seen before."""
+        if known := [n for n, track in enumerate(tracks) if track in self.members]:
+            before = np.array([self.members[tracks[n]].span for n in known])
+            # The median, since a word that is being typed or cut again grows while the line stays as it is.
+            scale = np.median(np.diff(before) / np.diff(spans[known]).clip(1e-6)) if len(known) > 2 else 1
+            spans = spans * scale + np.median(before[:, 0] - spans[known, 0] * scale)
+            moves = np.abs(ends[known] - [self.members[tracks[n]].first_ends for n in known]).max(axis=2)
+            self.drift = max(self.drift, float(np.median(moves.min(axis=1))) / height)
+        for track, span, place in zip(tracks, spans, ends, strict=True):
+            self.members.setdefault(track, _Member(span, place)).span = span
+
+    def summary(self, line: int) -> LineSummary:
+        kept: list[int] = []
+        for track in sorted(self.members, key=lambda track: -self.members[track].seconds):
+            (start, stop), others = self.members[track].span, (self.members[other].span for other in kept)
+            if all(min(stop, b) - max(start, a) < SAME_PLACE * min(stop - start, b - a) for a, b in others):
+                kept.append(track)
+        kept.sort(key=lambda track: self.members[track].span.sum())
+        span, quad = (self.first_frame, self.last_frame, self.start, self.end), self.quad.round(2)
+        return LineSummary(line, *span, quad.tolist(), boxes_of_quads(quad).tolist(), self.drift < MAX_DRIFT, kept)
+
+
+class OpenLines:
+    """A line is over when each of its tracks has ended or gone on to another line."""
+
+    def __init__(self) -> None:
+        self._lines: dict[int, _Line] = {}
+        self._line_of: dict[int, int] = {}
+        self._viewed = np.empty((2, 0), int)  # the tracks and their lines at the last view
+        self._since, self._until = 0.0, (0, 0.0)  # that view's time; the last frame, and its end
+        self._may_have_ended = False
+
+    def add(
+        self, frame: int, start: float, end: float, tracks: np.ndarray, lines: np.ndarray, quads: np.ndarray
+    ) -> None:
+        order = np.argsort(tracks)
+        ids = np.array([tracks, lines], int)[:, order]
+        if start - self._since >= VIEW_SECONDS or not np.array_equal(ids, self._viewed):
+            self._catch_up()
+            self._viewed, self._since, self._may_have_ended = ids, start, True
+            if len(tracks):
+                self._view(frame, round(start, 6), ids, quads[order])
+        self._until = frame, round(end, 6)
+
+    def _view(self, frame: int, time: float, ids: np.ndarray, quads: np.ndarray) -> None:
+        layout, ends = layout_of(quads, ids[1]), (quads[:, :2] + quads[:, :1:-1]) / 2
+        self._line_of.update(ids.T.tolist())
+        aspects = layout.lines.lengths / layout.lines.heights
+        for members, quad, aspect in zip(layout.members, layout.lines.quads, aspects.tolist(), strict=True):
+            line = self._lines.setdefault(int(ids[1, members[0]]), _Line(frame, time, quad))
+            line.view(ids[0, members].tolist(), layout.spans[members], ends[members], max(float(heights(quad)), 1))
+            if aspect > line.aspect:
+                line.quad, line.aspect = quad, aspect
+
+    def _catch_up(self) -> None:
+        for track, number in self._viewed.T.tolist():
+            if line := self._lines.get(number):
+                line.last_frame, line.end = self._until
+                line.members[track].seconds += line.end - self._since
+        self._since = self._until[1]
+
+    def close(self, ended_tracks: Iterable[int] | None) -> list[LineSummary]:
+        """The lines that are over now that these tracks are, or all lines. Their tracks run from start to end."""
+        for track in list(self._line_of) if ended_tracks is None else ended_tracks:
+            self._line_of.pop(track, None)
+            self._may_have_ended = True
+        ending = sorted(self._lines.keys() - self._line_of.values()) if self._may_have_ended else []
+        if ending:
+            self._catch_up()
+        self._may_have_ended = False
+        return [self._lines.pop(number).summary(number) for number in ending]
+
+    def holds(self) -> set[int]:
+        """The tracks of the lines that are not over."""
+        return {track for line in self._lines.values() for track in line.members}
