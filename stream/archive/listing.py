@@ -3,7 +3,7 @@
 import os
 import re
 from collections import defaultdict, deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path, PurePath
@@ -21,6 +21,8 @@ VIDEO_SUFFIXES = {
 }
 _ANNOTATED = re.compile(r"\.annotated(\.(partial|new)(-\d+)?)?\.mp4$")
 _TEXT_ART = "tty", "bin", "xbin", "adf", "idf"  # formats as which FFmpeg would play text, or any bytes at all
+
+Judge = Callable[[Path], str | None]  # the reason to leave out a file that was found in a folder
 
 
 @dataclass
@@ -44,8 +46,7 @@ def _has_moving_pictures(path: Path) -> bool:
         return False
 
 
-def _why_not(path: Path) -> str | None:
-    """The reason to leave out a file that was found in a folder."""
+def why_not_video(path: Path) -> str | None:
     if _ANNOTATED.search(path.name):
         return "annotated already"
     if path.exists() and not path.is_file():
@@ -53,7 +54,7 @@ def _why_not(path: Path) -> str | None:
     return None if path.suffix.lower() in VIDEO_SUFFIXES or _has_moving_pictures(path) else "not a video"
 
 
-def _videos_in(top: Path, left_out: dict[str, list[Path]]) -> Iterator[Path]:
+def _videos_in(top: Path, why_not: Judge, left_out: dict[str, list[Path]]) -> Iterator[Path]:
     """Each folder is searched once, and by a link only if there is no plainer way to it."""
     folders, searched = deque([top]), set()
     while folders:
@@ -72,7 +73,7 @@ def _videos_in(top: Path, left_out: dict[str, list[Path]]) -> Iterator[Path]:
                 elif path.is_dir():
                     (folders.append if path.is_symlink() else folders.appendleft)(path)
                     continue
-                elif not (reason := _why_not(path)):
+                elif not (reason := why_not(path)):
                     yield path
             except OSError as error:
                 reason = str(error.strerror).lower()
@@ -80,13 +81,13 @@ def _videos_in(top: Path, left_out: dict[str, list[Path]]) -> Iterator[Path]:
                 left_out[reason].append(path)
 
 
-def list_videos(inputs: Sequence[Path]) -> Listing:
-    """Each video once. Folders are searched to any depth."""
+def list_videos(inputs: Sequence[Path], why_not: Judge = why_not_video) -> Listing:
+    """Each video once. Folders are searched to any depth. To take other files from them, give your own `why_not`."""
     listing, known = Listing(), set()
     for given in inputs:
         found = {given: PurePath(given.stem)}
         if given.is_dir():
-            paths = sorted(_videos_in(given, listing.left_out))
+            paths = sorted(_videos_in(given, why_not, listing.left_out))
             found = {path: path.relative_to(given).with_suffix("") for path in paths}
             if not found:
                 raise TextdetError(f"{given}: no videos in this folder")

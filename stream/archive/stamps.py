@@ -7,6 +7,7 @@ from pathlib import Path
 
 from stream.claims import Output
 from stream.exports.parsing import read_parts
+from stream.files import named_errors
 from stream.options import Options
 from stream.receipts import Receipt, origin_digest
 from stream.video.local_files import local_input
@@ -19,15 +20,17 @@ def _hash(text: str) -> str:
 
 
 class Stamps:
-    def __init__(self, options: Options, *, crops: bool) -> None:
+    def __init__(self, options: Options, settings: object = None, *, crops: bool = False) -> None:
         self._options, self._crops = options, crops
         self._own = type(options.detector).__name__, type(options.recogniser).__name__
         folder = Path(options.models or SHIPPED)
-        self._models = None if options.detector else digest(folder, method_module(options.method).FILES)
-        self._reader = digest(reader_folder(options.models), READER_FILES)
+        with named_errors(Path(options.models or "the shipped models")):
+            self._models = None if options.detector else digest(folder, method_module(options.method).FILES)
+            self._reader = digest(reader_folder(options.models), READER_FILES)
         plain = replace(options, threads=None, models=None, detector=None, recogniser=None)
         # Only what was set counts, so that an option which is added to textdet makes no archive stale.
         self._given = [(f.name, value) for f in fields(plain) if (value := getattr(plain, f.name)) != f.default]
+        self._given += [] if settings is None else [("settings", settings)]
 
     def of(self, video: Path) -> str:
         files = [(status.st_size, status.st_mtime_ns) for status in map(Path.stat, local_input(video).files)]

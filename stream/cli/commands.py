@@ -2,7 +2,6 @@
 
 import signal
 import sys
-from contextlib import closing
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
@@ -61,8 +60,7 @@ def _run_archive(videos: list[str], output: Path | None, options: dict[str, Any]
     if live := [video for video in videos if not is_file(video)]:
         raise TextdetError(f"{shown_name(live[0])}: is not a file, so give it alone, with a file as its output")
     listing, outcomes = process_archive(videos, output or ".", **options)
-    with closing(outcomes):
-        raise typer.Exit(not run_archive(listing, outcomes, quiet=quiet))
+    raise typer.Exit(not run_archive(listing, outcomes, "tracking", quiet=quiet))
 
 
 @app.command()

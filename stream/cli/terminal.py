@@ -2,7 +2,7 @@
 
 import sys
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, TypeVar
 from stream.results import Interrupted, Summary
 
 if TYPE_CHECKING:
+    from stream.archive.jobs import Outcome
     from stream.archive.listing import Listing
-    from stream.archive.run import Outcome
 
 T = TypeVar("T")
 Update = Callable[[str, float, float | None, str], None]  # what is being done, how much of how much, and the speed
@@ -80,13 +80,23 @@ def tell_left_out(left_out: dict[str, list[Path]]) -> None:
         say(f"left out ({reason}): {', '.join(map(str, sorted(paths)[:5]))}{more}")
 
 
-def run_archive(listing: "Listing", outcomes: Iterable["Outcome"], *, quiet: bool) -> bool:
-    """Follow an archive's outcomes under a progress bar, list the failures, and say whether there were none."""
+def run_archive(
+    listing: "Listing",
+    outcomes: Generator["Outcome[Summary]", None, None],
+    doing: str,
+    *,
+    quiet: bool,
+    noun: str = "video",
+) -> bool:
+    """Follow an archive's outcomes under a progress bar, list the failures, and say whether there were none.
+
+    The bar is named by what the command is `doing`, as "tracking". If this is interrupted, the workers are stopped.
+    """
     total, errors, done, began = len(listing.videos), [], 0, time.monotonic()
     if not quiet:
         tell_left_out(listing.left_out)
     try:
-        for outcome in with_progress(outcomes, total, "tracking", "videos", quiet=quiet):
+        for outcome in with_progress(outcomes, total, doing, f"{noun}s", quiet=quiet):
             if outcome.error:
                 errors.append(outcome.error)
             elif outcome.summary:
@@ -94,8 +104,9 @@ def run_archive(listing: "Listing", outcomes: Iterable["Outcome"], *, quiet: boo
                 _tell_damage(outcome.video, outcome.summary)
         if not quiet:
             before = f"{total - done - len(errors):,} finished before"
-            say(f"{plural(done, 'video')} done in {time.monotonic() - began:.1f} s, {before}, {len(errors):,} failed")
+            say(f"{plural(done, noun)} done in {time.monotonic() - began:.1f} s, {before}, {len(errors):,} failed")
     finally:
+        outcomes.close()
         for error in errors:
             say(f"textdet: {error}")
     return not errors

@@ -60,7 +60,7 @@ def states(*inputs, folder="out", **options):
 @pytest.fixture
 def in_process(in_tmp, monkeypatch):
     """An archive without the cost of starting its workers."""
-    monkeypatch.setattr("stream.archive.run.local_executor", lambda _: nullcontext((pool, lambda: 1)))
+    monkeypatch.setattr("stream.archive.jobs.local_executor", lambda _: nullcontext((pool, lambda: 1)))
     with ThreadPoolExecutor(1) as pool:
         yield
 
