@@ -44,3 +44,17 @@ def quickest(rgb: np.ndarray) -> Any:
 def trimmed(quads: np.ndarray, share: float) -> np.ndarray:
     """Its boxes are padded above and below."""
     return quads + share * (quads[:, ::-1] - quads)
+
+
+def text(rgb: np.ndarray) -> str:
+    """All that it finds and reads. The picture keeps its size, where by default a low band would be much enlarged."""
+    result = _engine(**{"Det.limit_type": "max"})(
+        cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR), use_det=True, use_cls=False, use_rec=True
+    )
+    return " ".join(getattr(result, "txts", None) or ())
+
+
+def word_text(crop: np.ndarray) -> str:
+    """The recogniser alone, on one upright word."""
+    result = _engine()(cv2.cvtColor(crop, cv2.COLOR_RGB2BGR), use_det=False, use_cls=False, use_rec=True)
+    return " ".join(result.txts or ())

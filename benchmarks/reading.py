@@ -1,49 +1,204 @@
-"""The share of words that `--read` gets exactly right, and its CPU time beside PP-OCRv6's on every frame.
+"""How well lines are read, beside RapidOCR and Tesseract: subtitles in 14 languages, screen text and labelled words.
 
-python benchmarks/reading.py DATA/tracks/captions_*.mp4
+    python benchmarks/reading.py FONTS PHOTOS/dev FOOTAGE... [--seed N] [--ours]
+
+FONTS is a folder with the unpacked packages of unseen-fonts.txt, and FOOTAGE is video without text. Tesseract is told
+the language and handed the lines that we found; the others find and read by themselves. `--ours` leaves the peers out.
 """
 
+import argparse
+import subprocess
 import sys
 import tempfile
+import time
+import warnings
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from random import Random
 
+import av
+import cv2
 import numpy as np
 import peer
-from timing import cpu_in_turn, sampled, textdet
-from tracks import true_words
+import pysubs2
+from burnt_in import LEAST_EM, RATE, Language, burn, fonts_for, languages, random_style
+from PIL import Image, ImageDraw, ImageFont
+from rapidfuzz.distance import Levenshtein
 
-from stream import load_tracks
 from stream.cli.terminal import print_table
-from textdet.evaluation.measures import MIN_IOU
-from textdet.geometry import ious
+from stream.pipeline.crops import upright
+from textdet import Detector, Planes, Words, read_image
+from textdet.geometry import heights
+from textdet.planes import Pyramid
+from textdet.reading.alphabet import plain
+from textdet.reading.layout import layout_of
+from textdet.reading.line_reader import LineReader
+from textdet.reading.pp_ocr import installed_pp_ocr
+from textdet.reading.reader import Reader
+from textdet.reading.words import is_known, line_text
+from textdet.training.reader_samples import transcribed
+
+SIZE, BAND, STYLES, CUES = (1280, 720), 160, 6, 7  # a language gets so many styles, of so many cues each
+SCREEN_ROWS = """To: {a}.{b}@example.org
+Reply to {a}_{n}@mail.example.com today
+https://www.example.com/{a}/{b}.html
+Open example.net/{b}?id={n} in a browser
+C:\\Users\\{a}\\Documents\\{b}.docx
+/home/{a}/projects/{b}/main.py
+Connected to 192.0.2.{n} on port 8080
+for {a} in range(len({b})):
+const {a} = await load("{b}", {n});
+if ({a}.size() > {n}) return null;
+Invoice {n} is due on 2026-03-14"""
+NAMES = "olivia marek hugo lina tariq wendy bill joel kim nguyen report draft budget backup photos alpha config index"
+
+Samples = Iterator[tuple[np.ndarray, str]]  # a picture and its text
+DETECTOR, LINES = Detector(), LineReader()
+ALONE, WITH_EXTRA = (Reader(LINES, helper, thorough=True) for helper in (None, installed_pp_ocr()))
 
 
-def readings(video: Path, tracks: Path) -> list[tuple[str, str | None]]:
-    """For each true track, its text and that of the track that lies on it most often."""
-    seen: dict[tuple[int, str], list[str | None]] = {}
-    for truth, frame in zip(true_words(video), load_tracks(tracks).entries(), strict=True):
-        quads = np.reshape([word["quad"] for word in frame["words"]], (-1, 4, 2))
-        for word in truth:
-            if not word.get("ignore"):
-                on_it = np.flatnonzero(ious(np.array([word["quad"]]), quads)[0] >= MIN_IOU)
-                text = frame["words"][on_it[0]].get("text") if len(on_it) else None
-                seen.setdefault((word["track"], word["text"]), []).append(text)
-    return [(text, max(read, key=read.count)) for (_, text), read in seen.items()]
-
-
-def main(videos: list[Path]) -> None:
-    rows: list[tuple] = [("clip", "words", "read exactly", "CPU s", "peer's CPU s", "times less")]
-    for video in videos:
-        (frames, count), costs = sampled(video, 24), []
+def subtitles(rng: Random, language: Language, fonts: Path, footage: list[Path]) -> Samples:
+    """The bottom of frames, from the lowest size up."""
+    styles = STYLES * (3 if language.code == "en" else 1)
+    for em in np.geomspace(LEAST_EM, 44, styles) * (1 if language.code in "en de fr es ru el" else 1.2):
+        family, file = rng.choice(sorted(fonts_for(fonts, language.code).items()))
+        script, texts = pysubs2.SSAFile(), rng.sample(language.sentences, CUES)
+        script.styles["Default"] = random_style(rng, family, file, em)
+        script.extend(pysubs2.SSAEvent(n * 3000 // RATE, (n + 1) * 3000 // RATE, text) for n, text in enumerate(texts))
         with tempfile.TemporaryDirectory() as folder:
-            for turn in range(3):  # since a machine's speed wanders
-                command = textdet("track", video, "--read", "-o", output := Path(folder, f"{turn}.json"))
-                costs.append((command.cpu, count * cpu_in_turn([peer.words_and_lines], frames[turn::3]).item()))
-            pairs, (ours, theirs) = readings(video, output), np.mean(costs, axis=0).tolist()
-        rows.append((video.stem, len(pairs), sum(a == b for a, b in pairs) / len(pairs), ours, theirs, theirs / ours))
-        print(*(f"{true!r} as {read!r}" for true, read in pairs if true != read), sep="\n", file=sys.stderr)
-    print_table(rows)
+            burn(script, rng.choice(footage), file.parent, clip := Path(folder, "clip.mp4"), SIZE, rng.uniform(0, 4))
+            with av.open(clip) as video:
+                frames = [frame.to_ndarray(format="rgb24")[-BAND:].copy() for frame in video.decode(video=0)]
+        yield from zip(frames[1::3], texts, strict=False)
+
+
+def screens(rng: Random, fonts: Path) -> Samples:
+    for em in np.geomspace(10, 18, 132):  # from 9 px high
+        text = rng.choice(SCREEN_ROWS.splitlines()).format(
+            a=rng.choice(NAMES.split()), b=rng.choice(NAMES.split()), n=rng.randint(1, 250)
+        )
+        paper, ink = rng.choice(
+            [("white", "black"), ("#f3f3f3", "#0645ad"), ("#1e1e1e", "#d4d4d4"), ("#002b36", "#93a1a1")]
+        )
+        picture, font = (
+            Image.new("RGB", (640, 64), paper),
+            ImageFont.truetype(rng.choice(sorted(fonts_for(fonts, "en").values())), round(em)),
+        )
+        ImageDraw.Draw(picture).text((rng.randint(20, 60), rng.randint(16, 28)), text, ink, font)
+        yield np.asarray(picture), text
+
+
+def ours(reader: Reader, image: np.ndarray) -> str:
+    read = reader.find_words(Planes.from_rgb(image), DETECTOR.detect(image, part_of=SIZE)).in_reading_order()
+    lines = [read[read.lines == line] for line in dict.fromkeys(read.lines.tolist())]
+    return " ".join(filter(is_known, (line_text(line.texts.tolist(), line.spaced.tolist()) for line in lines)))
+
+
+def tesseract(language: str, image: np.ndarray) -> str:
+    if not len(words := DETECTOR.detect(image, part_of=SIZE)):
+        return ""
+    texts = []
+    for quad in layout_of(words.quads, words.lines).lines.quads:
+        along = (quad[1] - quad[0]) / np.linalg.norm(quad[1] - quad[0]) * heights(quad)
+        grey = cv2.cvtColor(upright(image, quad + np.outer([-1, 1, 1, -1], along)), cv2.COLOR_RGB2GRAY)
+        grey = cv2.resize(grey, None, fx=(scale := 64 / len(grey)), fy=scale, interpolation=cv2.INTER_CUBIC)
+        is_flat = np.ptp(grey[:, :8]) < 20  # a screen; on footage only the brightest pixels are letters
+        page = (
+            np.pad(grey, 12, "edge") if is_flat else np.pad(255 * (grey < 0.72 * grey.max()), 12, constant_values=255)
+        )
+        png = cv2.imencode(".png", page.astype(np.uint8))[1].tobytes()
+        texts.append(
+            subprocess.run(
+                ["tesseract", "-", "-", "-l", language, "--psm", "7"], input=png, capture_output=True
+            ).stdout.decode()
+        )
+    return " ".join(texts)
+
+
+def error_rate(texts: list[str], truths: list[str], *, spaced: bool = True) -> float:
+    """In per cent. Quotes, dashes and ellipses count in their plain forms."""
+    pairs = [[plain(text).replace(" ", " " * spaced) for text in pair] for pair in zip(texts, truths, strict=True)]
+    return 100 * sum(Levenshtein.distance(*pair) for pair in pairs) / sum(len(truth) for _, truth in pairs)
+
+
+def line_table(options: argparse.Namespace) -> list[tuple]:
+    rows: list[tuple] = [("character errors, %", "lines", "textdet", "with the extra", "RapidOCR", "Tesseract")]
+    for language in [*languages(), Language("screens", "eng", ())]:
+        rng = Random(f"{options.seed}/{language.code}")
+        made = (
+            subtitles(rng, language, options.fonts, options.footage)
+            if language.sentences
+            else screens(rng, options.fonts)
+        )
+        images, truths = map(list, zip(*made, strict=True))
+        readers: list[Callable[[np.ndarray], str]] = [
+            lambda image: ours(ALONE, image),
+            lambda image: ours(WITH_EXTRA, image),
+        ]
+        if not options.ours:
+            readers += [peer.text, lambda image, name=language.tesseract: tesseract(name, image)]
+        found = [list(map(read, images)) for read in readers]
+        spaced = language.code not in ("zh-cn", "ja", "th")
+        rows.append((language.code, len(truths), *(error_rate(texts, truths, spaced=spaced) for texts in found)))
+        print(*rows[-1], file=sys.stderr)
+    addresses = [
+        (n, word)
+        for n, text in enumerate(truths)
+        for word in text.split()
+        if "example." in word or (word[0] in "C/" and "." in word) or word.startswith("192.")
+    ]
+    return [
+        *rows,
+        (
+            "addresses exact, %",
+            len(addresses),
+            *(100 * np.mean([word in texts[n].split() for n, word in addresses]) for texts in found),
+        ),
+    ]
+
+
+def word_table(photos: Path) -> list[tuple]:
+    """Each labelled word is read by itself from its true box. Case and punctuation aside, as is usual."""
+    rows: list[tuple] = [("words right", "words", "textdet", "with the extra", "PP-OCRv6")]
+    for name in "focused", "incidental", "shops":
+        found = []
+        for path, quads, texts in transcribed(photos / name):
+            planes, words = (
+                Planes.from_rgb(image := read_image(path)),
+                Words(quads, np.ones(len(quads)), np.arange(len(quads))),
+            )
+            readings = [reader.read_words(planes, words).texts for reader in (ALONE, WITH_EXTRA)]
+            found += zip(texts, *readings, (peer.word_text(upright(image, quad)) for quad in quads), strict=True)
+        bare = np.array([["".join(filter(str.isalnum, text.casefold())) for text in texts] for texts in found])
+        rows.append((name, len(bare), *(bare[:, 1:] == bare[:, :1]).mean(axis=0).tolist()))
+    return rows
+
+
+def time_table(options: argparse.Namespace) -> list[tuple]:
+    pp_ocr, spent = installed_pp_ocr(), np.zeros(3)
+    for image, _ in subtitles(Random(options.seed), languages()[0], options.fonts, options.footage):
+        if pp_ocr and len(words := DETECTOR.detect(image, part_of=SIZE)):
+            pyramid, line = Pyramid(Planes.from_rgb(image)), layout_of(words.quads, words.lines).lines[:1]
+            times = [time.process_time()]
+            for read in LINES.read_strips, pp_ocr.read:
+                read(pyramid, line, 1)
+                times.append(time.process_time())
+            spent += [*np.diff(times), 1e-3]
+    return [("CPU ms a line", "PP-OCRv6", "times less"), (*(spent[:2] / spent[2]).tolist(), spent[1] / spent[0])]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser()
+    for name, count in ("fonts", None), ("photos", None), ("footage", "+"):
+        parser.add_argument(name, type=Path, nargs=count)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--ours", action="store_true")
+    options = parser.parse_args()
+    cv2.setNumThreads(1)
+    warnings.simplefilter("ignore")
+    for table in line_table(options), word_table(options.photos), time_table(options):
+        print_table(table)
 
 
 if __name__ == "__main__":
-    main([Path(name).absolute() for name in sys.argv[1:]])
+    main()

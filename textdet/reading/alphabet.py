@@ -67,6 +67,10 @@ def reordered(text: str, right_to_left: bool) -> str:
     return get_display(text, base_dir="R" if right_to_left else "L")
 
 
-def spelt(text: str) -> str:
-    """The symbols that the reader should give for a line. Characters that it has no symbol for are left as they are."""
-    return unicodedata.normalize("NFD", _HAN.sub(HAN, reordered(plain(text), is_right_to_left(text))))
+def spelt(text: str, right_to_left: bool | None = None) -> str:
+    """The symbols that the reader should give for a line. Characters that it has no symbol for are left as they are.
+
+    The line runs the way of its letters, unless it was set otherwise.
+    """
+    right_to_left = is_right_to_left(text) if right_to_left is None else right_to_left
+    return unicodedata.normalize("NFD", _HAN.sub(HAN, reordered(plain(text), right_to_left)))

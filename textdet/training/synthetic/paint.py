@@ -122,7 +122,11 @@ def subtitle(rng: Random, block: Block, size: int, ground: np.ndarray) -> Layers
     border = np.clip(reach + 1 - cv2.distanceTransform((block.ink < 128).view(np.uint8), cv2.DIST_L2, 3), 0, 1) * 255
     layers: Layers = [(border, 0 * WHITE)]
     if kind < 0.15:
-        layers = [(np.full_like(block.ink, rng.choice([130, 180, 255])), 0 * WHITE)]
+        box = np.zeros_like(block.ink)
+        pad = round(size * rng.uniform(0.08, 0.4)) if rng.random() < 0.6 else max(box.shape)
+        for left, top, right, bottom in boxes_of_quads(block.quads).astype(int).tolist():
+            cv2.rectangle(box, (left - pad, top - pad), (right + pad, bottom + pad), rng.choice([130, 180, 255]), -1)
+        layers = [(box, 0 * WHITE)]
     elif kind < 0.45:
         shadow = np.roll(border, rng.randint(1, 3), axis=(0, 1)) * rng.uniform(0.5, 1)
         layers = [(cv2.GaussianBlur(shadow, (0, 0), rng.uniform(0.3, 1.5)), 0 * WHITE), *layers * (kind < 0.38)]

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from itertools import compress
 from random import Random
@@ -48,7 +48,7 @@ def _named(pattern: str) -> list[Face]:
     return [face for face in faces() if re.match(pattern, face.family)]
 
 
-def _ink(text: str, font: ImageFont.FreeTypeFont, tracking: float, is_column: bool) -> np.ndarray:
+def _ink(text: str, font: ImageFont.FreeTypeFont, tracking: float, is_column: bool, right_to_left: bool) -> np.ndarray:
     """A row's ink, cropped tight. A column is laid on its side."""
     size = int(font.size)
     if is_column:
@@ -59,7 +59,7 @@ def _ink(text: str, font: ImageFont.FreeTypeFont, tracking: float, is_column: bo
     canvas = Image.new("L", (int((1.5 * size + abs(tracking)) * (len(text) + 2)), 3 * size))
     draw, x = ImageDraw.Draw(canvas), float(size)
     for piece in list(text) if tracking else [text]:
-        draw.text((x, 2 * size), piece, 255, font, anchor="ls", direction="rtl" if is_right_to_left(text) else None)
+        draw.text((x, 2 * size), piece, 255, font, anchor="ls", direction="rtl" if right_to_left else "ltr")
         x += font.getlength(piece) + tracking * (1 + (piece == " ")) if tracking else 0
     left, top, right, bottom = canvas.getbbox() or (0, 0, 0, 0)
     # A row of flat strokes, such as the Chinese "one", is still as high as its letters might be.
@@ -115,9 +115,9 @@ def _similarities(image: np.ndarray, clean: np.ndarray, quads: np.ndarray) -> li
 def synthetic_rows(rng: Random, backdrops: Sequence[np.ndarray]) -> Rows | None:
     """None if the font that was drawn could set none of the text."""
     language, face, say, on_screen = _subject(rng)
-    sign_share = 55 if language is ENGLISH else 22
+    sign_share = 55 if language is ENGLISH else 16
     styles = [paint.subtitle, paint.overlay, paint.sign, paint.screen]
-    style = rng.choices(styles, [4, 1, 5, 90] if on_screen else [45, 6, sign_share, 14])[0]
+    style = rng.choices(styles, [4, 1, 5, 90] if on_screen else [55, 4, sign_share, 11])[0]
     least_size = 9.5 if language.cased else 13  # to the em: the other scripts have finer detail
     size = rng.choice([20, 24, 28, 32])
     if style is paint.screen and rng.random() < 0.7:  # set at its final size, with the font's hints
@@ -137,14 +137,17 @@ def synthetic_rows(rng: Random, backdrops: Sequence[np.ndarray]) -> Rows | None:
         text = " ".join("".join(c for c in text if c in " \u200c" or face.has(c)).split())
         is_foreign = language.script == "foreign"
         if re.search(r"\w", text) and (is_foreign or is_readable(text)):
-            ink = _ink(text, font, tracking, is_column)
+            right_to_left = is_right_to_left(text) and rng.random() < 0.7  # libass sets every line from the left
+            ink = _ink(text, font, tracking, is_column, right_to_left)
             if ink.size:
                 inks.append(ink)
-                symbols.append(re.sub(r"\S+", FOREIGN, text) if is_foreign else spelt(text))
+                symbols.append(re.sub(r"\S+", FOREIGN, text) if is_foreign else spelt(text, right_to_left))
     if not inks:
         return None
 
     block = _stacked(rng, inks, size, style is paint.screen and rng.random() < 0.25 and bool(_named("FontAwesome")))
+    if style is not paint.screen and rng.random() < 0.15:  # bold, as players make it of a font that has none
+        block = replace(block, ink=cv2.dilate(block.ink, np.ones((rng.randint(1, 2), 2), np.uint8)))
     height, width = block.ink.shape
     ground = (
         flat_backdrop(rng, width, height)

@@ -58,7 +58,7 @@ def _oddity(rng: Random, language: Language) -> str:
             return "".join(
                 rng.choices(string.ascii_letters + rng.choice([string.digits * 3, SIGNS[:-4]]), k=rng.randint(1, 8))
             )
-        return rng.choice([str.upper, str.capitalize, str])(ENGLISH.word(rng))
+        return rng.choice([str.upper, str.capitalize, str.lower])(ENGLISH.word(rng))
     if language.script == "Hangul":
         return b"".join(bytes([rng.randint(0xB0, 0xC8), rng.randint(0xA1, 0xFE)]) for _ in range(3)).decode("euc-kr")
     letters = "".join(language.word(rng) for _ in range(3))
