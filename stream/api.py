@@ -119,7 +119,7 @@ def save(request: Request, options: Options, progress: Progress | None = None) -
         outputs = stack.enter_context(Outputs(origin, force=request.force, stamp=request.stamp))
         files = OutputFiles(outputs, output, tracks, Path(request.crops) if request.crops else None)
         pipeline = Pipeline(source, options)
-        files.open(source, pipeline, options.start)
+        files.open(source, pipeline, options)
         stack.callback(finish.set)
         ends = [end for end in (options.end, source.duration) if end]
         summary = Summary([], source.skipped, expected_seconds=min(ends) - options.start if ends else None)

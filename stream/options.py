@@ -4,7 +4,7 @@ import math
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Protocol, Self, TypedDict
+from typing import TYPE_CHECKING, Any, Literal, Protocol, Self, TypedDict, get_args
 
 from textdet.errors import TextdetError
 
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from textdet.words import Words
 
 PathName = str | os.PathLike[str]
+LabelKind = Literal["none", "id", "text"]
 
 
 class WordFinder(Protocol):
@@ -52,6 +53,7 @@ class VideoKeywords(LiveKeywords, total=False):
 
     start: float  # seconds
     end: float | None
+    labels: LabelKind | None  # on an annotated copy; by default text if it is read, or else ids. Text implies `read`
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,6 +72,7 @@ class Options:
     min_height: float = 0
     max_gap: float | None = None
     threads: int | None = None
+    labels: LabelKind | None = None
 
     @classmethod
     def from_keywords(cls, given: Mapping[str, Any], taken: type = VideoKeywords) -> Self:
@@ -90,16 +93,23 @@ class Options:
             "the lowest score must be from 0 to 1": 0 <= (self.min_score or 0) <= 1,
             "the longest gap must not be negative": (self.max_gap or 0) >= 0,
             "there must be at least one thread": self.threads is None or self.threads >= 1,
+            "labels must be none, id or text": self.labels in (None, *get_args(LabelKind)),
             "a detector of your own takes no method or model folder": self.detector is None
             or (self.models, self.method) == (None, "default"),
         }
         for rule, kept in rules.items():
             if not kept:
                 raise TextdetError(rule)
+        if self.labels == "text":
+            object.__setattr__(self, "read", True)
 
     @property
     def reads(self) -> bool:
         return self.read or self.recogniser is not None
+
+    @property
+    def label_kind(self) -> LabelKind:
+        return self.labels or ("text" if self.reads else "id")
 
     def load_detector(self, usual_min_score: float | None = None) -> "Detector":
         """Our detector, set up as asked. Where no lowest score is asked for, it is the usual one, or the method's."""

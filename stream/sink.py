@@ -9,9 +9,10 @@ from stream.exports.entries import Entry, ended_entries, frame_entry, head_entry
 from stream.exports.fingerprint import fingerprint
 from stream.exports.output import TrackOutput, format_of
 from stream.files import STANDARD_OUTPUT, named_errors
+from stream.options import Options
 from stream.pipeline.crops import BestCrops
 from stream.pipeline.offline import Pipeline
-from stream.render.drawing import paint_words
+from stream.render.drawing import Overlay
 from stream.render.writer import VideoWriter
 from stream.results import FrameResult, Summary
 from stream.video.source import Frame, Source
@@ -27,7 +28,7 @@ class OutputFiles:
         self._keep_crop = crop_saver(crops, outputs) if crops else None
         self._words: list[Entry] = []  # of the last frame
 
-    def open(self, source: Source, pipeline: Pipeline, start: float) -> None:
+    def open(self, source: Source, pipeline: Pipeline, options: Options) -> None:
         head = head_entry(source.name, source.display.size, float(source.rate), pipeline.searcher.settings)
         if source.is_file:
             head["video"]["fingerprint"] = fingerprint(source.files)
@@ -37,7 +38,8 @@ class OutputFiles:
         self._outputs.enter_context(closing(self._track_file))
         if self._video:
             with named_errors(self._video):
-                self._writer = VideoWriter(self._scratches[self._video], source, start, paint_words)
+                paint = Overlay(options.label_kind).paint
+                self._writer = VideoWriter(self._scratches[self._video], source, options.start, paint)
             self._outputs.enter_context(closing(self._writer))
 
     def write(self, frame: Frame, result: FrameResult) -> None:

@@ -13,9 +13,9 @@ import orjson
 from stream.claims import Output, output_file
 from stream.exports.entries import Entry, printable, word_entries
 from stream.files import save_image
-from stream.options import Options, core_count
+from stream.options import LabelKind, Options, core_count
 from stream.pipeline.roi import Region
-from stream.render.drawing import draw_words
+from stream.render.drawing import Overlay
 from stream.render.explain import explanation
 from textdet.detector import Detector
 from textdet.errors import TextdetError
@@ -85,6 +85,13 @@ def _with_text(read: ReadWords) -> tuple[Words, Entry]:
     }
 
 
+def _draw(channels: Sequence[np.ndarray], words: Words, lines: list[Entry], kind: LabelKind) -> None:
+    """Each line's text is given as that of its first word, since the words are no longer as they lie on the page."""
+    texts = np.full(len(words), None)
+    texts[np.searchsorted(words.lines, [line["line"] for line in lines])] = [line["text"] for line in lines]
+    Overlay(kind, yuv=False).draw(channels, words.quads, np.arange(1, len(words) + 1), words.lines, texts)
+
+
 def detect_images(
     images: Sequence[Path],
     pages: Sequence[int | None],
@@ -119,10 +126,9 @@ def detect_images(
         else:
             words = region.place(stages.words)
             fields = {"words": word_entries(words)}
-        entries = fields["words"]
         if drawings:
-            channels, texts = cv2.split(image), np.array([entry.get("text") for entry in entries], object)
-            draw_words(channels, words.quads, np.arange(1, len(words) + 1), texts, yuv=False)
+            channels = cv2.split(image)
+            _draw(channels, words, fields.get("lines", []), options.label_kind)
             save(cv2.merge(channels), drawings, index)
         if explanations:
             save(explanation(image[region.slices], stages), explanations, index)

@@ -34,6 +34,13 @@ _OPTIONS: dict[str, tuple[Any, object]] = {
     "method": (Annotated[str, Option(metavar="|".join(METHODS), help="How words are found.")], "default"),
     "models": (Annotated[Path | None, Option(metavar="DIR", help="A folder written by `textdet train`.")], None),
     "read": (Annotated[bool, Option("--read", help="Also read the words.")], False),
+    "labels": (
+        Annotated[
+            str | None,
+            Option(metavar="none|id|text", help="What is written by the boxes. By default text with --read, else id."),
+        ],
+        None,
+    ),
     "crops": (Annotated[Path | None, Option(metavar="DIR", help="Save each track's best crop here.")], None),
     "region": (
         Annotated[
@@ -63,7 +70,7 @@ _OPTIONS: dict[str, tuple[Any, object]] = {
     "quiet": (Quiet, False),
 }
 DETECTION = "method", "models", "min_score", "min_height", "threads", "quiet"
-VIDEO = *DETECTION, "read", "crops", "region", "start", "end", "max_gap", "force"
+VIDEO = *DETECTION, "read", "labels", "crops", "region", "start", "end", "max_gap", "force"
 ARCHIVE = "format", "scheduler"
 
 

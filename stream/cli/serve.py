@@ -16,7 +16,7 @@ app = typer.Typer()
 
 
 @app.command()
-@shared(*DETECTION, "region", "read", "max_gap")
+@shared(*DETECTION, "region", "read", "labels", "max_gap")
 def serve(
     source: Annotated[
         str | None, Argument(help="A file, stream address or camera to show. Without one, the page sends its camera.")

@@ -13,7 +13,7 @@ from stream.live.feed import Feed
 from stream.live.peer import Peer, live_entry
 from stream.pipeline.concurrency import call_on
 from stream.pipeline.realtime import Helpers, LiveTracker
-from stream.render.drawing import draw_words
+from stream.render.drawing import Overlay
 from stream.results import FrameResult
 from stream.video.display import frame_of, planes_of
 from stream.video.source import Frame
@@ -31,6 +31,7 @@ class Broadcast:
         self._tracker = LiveTracker(helpers, source.display.size, source.display.colours, source.name)
         self._size = encoded_size(*source.display.size)
         self._plain, self._drawn = (Encoder(self._size, source.rate, source.display.colours) for _ in range(2))
+        self._overlay = Overlay(helpers.options.label_kind)
         self._viewers: dict[Peer, ViewerTrack] = {}
         self._thread = threading.Thread(target=self._run, name="textdet-broadcast", daemon=True)
         self.ended = asyncio.Event()
@@ -76,7 +77,7 @@ class Broadcast:
         picture = frame_of(frame.planes.resized(*self._size), self.source.display.colours, self._size)
         if encoder is self._drawn and len(words := result.words):
             quads = words.quads * np.divide(self._size, frame.planes.size)
-            draw_words(planes_of(picture).channels, quads, words.tracks, words.texts, yuv=True)
+            self._overlay.draw(planes_of(picture).channels, quads, words.tracks, words.lines, words.texts, frame.time)
         call_on(self._loop, encoder.hand_out, encoder.encode(picture, pts))
 
     def _send(self, entry: Entry, arrived: float) -> None:

@@ -3,8 +3,9 @@
 import cv2
 import numpy as np
 
-from stream.render.drawing import draw_words
+from stream.render.drawing import Overlay
 from stream.render.fonts import lettering
+from stream.render.labels import word_labels
 from textdet.geometry import quads_of_boxes
 from textdet.methods.stages import Stages
 
@@ -40,8 +41,9 @@ def explanation(image: np.ndarray, stages: Stages) -> np.ndarray:
     _outline(graph, quads[stages.is_text], GREEN)
     _outline(lines, stages.lines, YELLOW)
     channels = cv2.split(plain)
-    labels = np.array([f"({score:.2f})" for score in stages.words.scores], object)
-    draw_words(channels, stages.words.quads, np.arange(1, len(labels) + 1), labels, yuv=False)
+    ids = np.arange(1, len(stages.words) + 1)
+    labels = word_labels(ids, [f"{score:.2f}" for score in stages.words.scores])
+    Overlay("text", yuv=False).draw_labelled(channels, stages.words.quads, ids, labels)
     panels = [
         _titled(plain, "image"),
         _titled(regions, f"1. regions: {len(quads)}"),

@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 SIZE = 40
-MAX_LETTERS = 80
+MAX_LETTERS = 300  # more than a label that fits a picture
 
 Font = ImageFont.FreeTypeFont | ImageFont.ImageFont
 
@@ -27,12 +27,12 @@ def _font_file(letters: frozenset[str]) -> str:
     return subprocess.run(["fc-match", "--format", "%{file}", pattern], capture_output=True, text=True).stdout
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=128)
 def lettering(text: str) -> np.ndarray:
     """uint8, 255 on the letters."""
     text = text[:MAX_LETTERS]
     font = _load(_font_file(frozenset(letter for letter in text if not letter.isascii())))
-    rise, drop = (0.85, 0.1) if text.isdigit() else (1.0, 0.3)
+    rise, drop = (0.95, 0.15) if text.removeprefix("#").isdigit() else (1.0, 0.3)
     canvas = Image.new("L", (round(font.getlength(text)) + 8, round(SIZE * (rise + drop))))
     ImageDraw.Draw(canvas).text((4, SIZE * rise - 2), text, 255, font, anchor="ls", stroke_width=0.7)
     return np.asarray(canvas)
