@@ -1,6 +1,10 @@
 """When a word has been detected surely or often enough to be shown. Files and live video share this rule."""
 
+from collections.abc import Callable
+
 from tracking.tracks import Identity
+
+Belief = Callable[[Identity, float, float], bool]  # a rule such as `is_believed`
 
 # A word is shown once its evidence reaches 1. A detection gives HIT, plus up to 1 as its score goes from the
 # lowest allowed to 1; a keyframe that misses it takes MISS. So one sure detection is enough, or four faint ones.

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from textdet.geometry import lengths
 from textdet.words import Words
 from tracking.association import SAME_BOX, contacts
-from tracking.evidence import is_believed
+from tracking.evidence import Belief, is_believed
 from tracking.follow import Follower
 from tracking.picture import Picture
 from tracking.results import TrackedWords
@@ -48,9 +48,17 @@ class Hindsight:
     With no frames held there is nothing to correct, and each frame comes back at once.
     """
 
-    def __init__(self, *, seconds: float, max_frames: int, min_score: float = 0, read: ReadLines | None = None) -> None:
+    def __init__(
+        self,
+        *,
+        seconds: float,
+        max_frames: int,
+        min_score: float = 0,
+        read: ReadLines | None = None,
+        believe: Belief = is_believed,
+    ) -> None:
         self._seconds, self._max_frames, self._min_score, self._read = seconds, max_frames, min_score, read
-        self._tracker = Tracker(read)
+        self._tracker, self._believe = Tracker(read), believe
         self.doubts = self._tracker.doubts
         self._held: deque[_Held] = deque()
         self._shown: dict[Identity, int] = {}
@@ -165,7 +173,9 @@ class Hindsight:
             if new := [identity for identity in identities if identity not in self._shown]:
                 in_sight = set(self._tracker.sightings.identities)
                 left = (np.inf if i in in_sight else self._seen_at.get(i, time) - time for i in new)
-                believed = (i for i, seconds in zip(new, left, strict=True) if is_believed(i, self._min_score, seconds))
+                believed = (
+                    i for i, seconds in zip(new, left, strict=True) if self._believe(i, self._min_score, seconds)
+                )
                 self._shown |= {identity: next(self._numbers) for identity in believed}
             numbers = np.array([self._shown.get(identity, 0) for identity in identities], int)
             self._last = frame.sightings[numbers > 0].as_words(numbers[numbers > 0].tolist(), frame.picture.size)

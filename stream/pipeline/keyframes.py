@@ -62,9 +62,9 @@ def with_doubts(bands: Bands, doubts: np.ndarray, height: int) -> Bands:
 
 
 class KeyframeChooser:
-    def __init__(self, max_gap: float | None, glance: float = GLANCE) -> None:
+    def __init__(self, max_gap: float | None, glance: float = GLANCE, usual_gap: float = USUAL_GAP) -> None:
         """With a `max_gap`, whole keyframes are never further apart, even on a still picture."""
-        self._max_gap, self._glance_gap = max_gap, glance
+        self._max_gap, self._glance_gap, self._usual_gap = max_gap, glance, usual_gap
         self._key_time = self._glance_time = -math.inf
         self._key: list[np.ndarray] = []  # small copies of Y, U and V: each row as it was when last searched
         self._glance: list[np.ndarray] = []
@@ -73,7 +73,7 @@ class KeyframeChooser:
     def choose(self, picture: Picture, end: float, *, first: bool = False, last: bool = False) -> Bands:
         """What to search on a picture that is shown until `end`, and may be the `first` or `last` of its shot."""
         time, height = picture.time, picture.size[1]
-        gap = USUAL_GAP if self._max_gap is None else self._max_gap
+        gap = self._usual_gap if self._max_gap is None else self._max_gap
         overdue = end - self._key_time > gap + 1e-3
         forced = first or not self._key or (overdue and self._max_gap is not None)
         held = end - time >= 2 * GLANCE  # a screen recording shows a still picture as one long frame
@@ -119,8 +119,8 @@ def _busy_rows(mask: np.ndarray) -> np.ndarray:
 class SearchPlanner:
     """What to search on each picture in turn, for files and for live video."""
 
-    def __init__(self, max_gap: float | None, glance: float = GLANCE) -> None:
-        self._chooser, self._cuts = KeyframeChooser(max_gap, glance), Cuts()
+    def __init__(self, max_gap: float | None, glance: float = GLANCE, usual_gap: float = USUAL_GAP) -> None:
+        self._chooser, self._cuts = KeyframeChooser(max_gap, glance, usual_gap), Cuts()
         self._next_is_cut: bool | None = None
 
     def plan(self, picture: Picture, end: float, following: Picture | None = None, *, is_last: bool = False) -> Bands:

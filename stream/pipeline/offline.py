@@ -9,18 +9,22 @@ from collections import deque
 from collections.abc import AsyncGenerator, Callable, Iterable, Iterator
 from concurrent.futures import Future
 from contextlib import aclosing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, pairwise
+
+import numpy as np
 
 from stream.options import Options, core_count
 from stream.pipeline.concurrency import buffered, in_batches, workers
 from stream.pipeline.detection import Found, Searcher
-from stream.pipeline.keyframes import USUAL_GAP, Bands, SearchPlanner, with_doubts
+from stream.pipeline.keyframes import GLANCE, USUAL_GAP, Bands, SearchPlanner, with_doubts
 from stream.pipeline.reading import transcriber_for
 from stream.pipeline.reporting import Reporter
 from stream.pipeline.roi import Region
 from stream.results import FrameResult
 from stream.video.source import Frame, Source
+from textdet.reading.words import ReadWords
+from tracking.evidence import Belief, is_believed
 from tracking.hindsight import Hindsight, Settled
 from tracking.picture import Picture
 from tracking.results import TrackedWords
@@ -32,6 +36,16 @@ AHEAD_PIXELS, MAX_AHEAD = 8.5e6, 16  # for each detecting thread
 BATCH_PIXELS, MAX_BATCH = 4.2e6, 6
 
 Sink = Callable[[Frame, FrameResult], None]
+
+
+@dataclass(frozen=True)
+class Policy:
+    """How often to search, and which of the words found to follow and to report."""
+
+    usual_gap: float = USUAL_GAP
+    glance: float = GLANCE
+    believe: Belief = is_believed
+    wanted: Callable[[Frame, ReadWords], np.ndarray] | None = None  # a mask of a keyframe's words; by default, all
 
 
 @dataclass
@@ -48,8 +62,8 @@ Tracked = list[tuple[_Work, Settled]]
 
 
 class Pipeline:
-    def __init__(self, source: Source, options: Options) -> None:
-        self._source, self._options = source, options
+    def __init__(self, source: Source, options: Options, policy: Policy | None = None) -> None:
+        self._source, self._options, self._policy = source, options, policy or Policy()
         self._region = Region(options.region, source.display.size, source.name)
         self._transcriber = transcriber_for(options, source.display.colours)
         self.searcher, self.reporter = Searcher(options), Reporter(self._region, self._transcriber)
@@ -89,7 +103,7 @@ class Pipeline:
             yield work
 
     def _keyframed(self, frames: Iterable[Frame]) -> Iterator[_Work]:
-        planner = SearchPlanner(self._options.max_gap)
+        planner = SearchPlanner(self._options.max_gap, self._policy.glance, self._policy.usual_gap)
         pictured = ((frame, self._region.picture(frame)) for frame in frames)
         for (frame, picture), (_, following) in pairwise(chain(pictured, [(None, None)])):
             assert frame and picture
@@ -97,7 +111,10 @@ class Pipeline:
 
     def _search(self, frame: Frame, bands: Bands) -> Found:
         with self._turn:
-            return self.searcher.search(self._region.crop(frame.planes), self._source.display.colours, bands)
+            found = self.searcher.search(self._region.crop(frame.planes), self._source.display.colours, bands)
+            if wanted := self._policy.wanted:
+                return replace(found, words=found.words[wanted(frame, self._region.place(found.words))])
+            return found
 
     async def _tracking(self, batches: Batches, ahead: int) -> AsyncGenerator[Tracked, None]:
         """Keyframes come with a promise of their words, so their order holds whichever thread is first."""
@@ -105,7 +122,11 @@ class Pipeline:
         max_frames = int(min(max(HELD_PIXELS / self._pixels, fewest_frames), MAX_HELD))
         seconds, searcher = HELD_GAPS * max(self._options.max_gap or 0, USUAL_GAP), self.searcher
         hindsight = Hindsight(
-            seconds=seconds, max_frames=max_frames, min_score=searcher.min_score, read=searcher.read_again
+            seconds=seconds,
+            max_frames=max_frames,
+            min_score=searcher.min_score,
+            read=searcher.read_again,
+            believe=self._policy.believe,
         )
         held: deque[_Work] = deque()
 

@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from typing import Generic, TypeVar
 
 import av
 from av.video.reformatter import ColorRange
 
 from stream.render.remux import Remuxer
-from stream.results import FrameResult
 from stream.video.display import frame_of, planes_of
 from stream.video.source import Frame, Source
 from textdet.planes import Planes
@@ -20,11 +20,12 @@ X264 = {"preset": "superfast", "crf": "20", "bf": "0"}
 # number, so that does not follow `--threads`.
 ENCODER_THREADS = "SLICE", 4
 
-Painter = Callable[[Planes, FrameResult], None]  # changes a copy of a frame in place; the planes are limited range
+T = TypeVar("T")  # what is to be painted on a frame
+Painter = Callable[[Planes, T], None]  # changes a copy of a frame in place; the planes are limited range
 
 
-class VideoWriter:
-    def __init__(self, path: Path, source: Source, start: float, paint: Painter) -> None:
+class VideoWriter(Generic[T]):
+    def __init__(self, path: Path, source: Source, start: float, paint: Painter[T]) -> None:
         """The output begins at `start` seconds into the source."""
         kind = FORMATS[path.suffix.lower()]
         options = {} if kind == "matroska" else {"movflags": "+faststart"}
@@ -43,11 +44,11 @@ class VideoWriter:
         self._durations: dict[int | None, int] = {}
         self._last_pts = -1
 
-    def write(self, frame: Frame, result: FrameResult) -> None:
+    def write(self, frame: Frame, content: T) -> None:
         if self._start and not self._stream.cctx.is_open:
             self._start = frame.time  # an excerpt opens on its first frame
         picture = frame_of(frame.planes, self._colours, (self._stream.cctx.width, self._stream.cctx.height))
-        self._paint(planes_of(picture), result)
+        self._paint(planes_of(picture), content)
         picture.pts = self._last_pts = max(round((frame.time - self._start) / self._time_base), self._last_pts + 1)
         picture.time_base = self._time_base
         self._durations[picture.pts] = round((frame.end - frame.time) / self._time_base)
