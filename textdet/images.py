@@ -33,7 +33,7 @@ def list_images(paths: Iterable[Path], on_left_out: Callable[[Path], None] = lam
             continue
         count = len(images)
         for entry in sorted(entry for entry in path.iterdir() if not entry.name.startswith(".")):
-            if _is_image(entry):
+            if is_image(entry):
                 images.append(entry)
             else:
                 on_left_out(entry)
@@ -42,7 +42,7 @@ def list_images(paths: Iterable[Path], on_left_out: Callable[[Path], None] = lam
     return images
 
 
-def _is_image(path: Path) -> bool:
+def is_image(path: Path) -> bool:
     """By its content, or by its name so that a broken image is an error."""
     if not path.is_file():
         return False

@@ -10,6 +10,7 @@ import typer
 from typer import Argument, Option
 
 from stream.cli import redact, search, serve, train
+from stream.cli.archives import check_archive, is_archive
 from stream.cli.options import ARCHIVE, DETECTION, VIDEO, shared
 from stream.cli.process import tune_process
 from stream.cli.terminal import (
@@ -22,7 +23,7 @@ from stream.cli.terminal import (
     with_progress,
 )
 from stream.options import Options, core_count
-from stream.video.addresses import is_file, shown_name
+from stream.video.addresses import shown_name
 from textdet.errors import TextdetError
 
 app = typer.Typer(
@@ -38,27 +39,10 @@ Videos = Annotated[
 ]
 
 
-def _names_folder(output: Path | None) -> bool:
-    return output is not None and str(output) != "-" and (output.is_dir() or not output.suffix)
-
-
-def _is_archive(videos: list[str], output: Path | None, options: dict[str, Any]) -> bool:
-    """The options that only archives take are removed if they were not given."""
-    for name in ARCHIVE:
-        if options.get(name) is None:
-            options.pop(name, None)
-    return (
-        len(videos) > 1 or Path(videos[0]).is_dir() or _names_folder(output) or not options.keys().isdisjoint(ARCHIVE)
-    )
-
-
 def _run_archive(videos: list[str], output: Path | None, options: dict[str, Any], quiet: bool) -> None:
     from stream.archive.run import process_archive
 
-    if output and not _names_folder(output):
-        raise TextdetError(f"{output}: names one file, but here the output must be a folder")
-    if live := [video for video in videos if not is_file(video)]:
-        raise TextdetError(f"{shown_name(live[0])}: is not a file, so give it alone, with a file as its output")
+    check_archive(videos, output)
     listing, outcomes = process_archive(videos, output or ".", **options)
     raise typer.Exit(not run_archive(listing, outcomes, "tracking", quiet=quiet))
 
@@ -74,10 +58,10 @@ def annotate(
     **options: Any,
 ) -> None:
     """Draw a box on every word of a video, and save the tracks."""
-    if tracks and _is_archive(videos, output, options):
+    if tracks and is_archive(videos, output, options):
         raise TextdetError(f"{tracks}: --tracks is for one video and one output file; with a folder, use --format")
     quiet = options.pop("quiet")
-    if _is_archive(videos, output, options):
+    if is_archive(videos, output, options):
         _run_archive(videos, output, options | {"annotate": True}, quiet)
     else:
         from stream.api import annotate_video
@@ -102,7 +86,7 @@ def track(
 ) -> None:
     """Save the word tracks of videos."""
     quiet = options.pop("quiet")
-    if _is_archive(videos, output, options):
+    if is_archive(videos, output, options):
         _run_archive(videos, output, options, quiet)
     else:
         from stream.api import save_tracks

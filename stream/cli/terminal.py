@@ -68,7 +68,7 @@ def with_progress(items: Iterable[T], total: int, name: str, noun: str = "images
             yield item
 
 
-def _tell_damage(name: object, summary: Summary) -> None:
+def tell_damage(name: object, summary: Summary) -> None:
     if summary.skipped:
         spans = ", ".join(f"{start:.2f}-{end:.2f} s" for start, end in summary.skipped[:5])
         say(f"textdet: {name}: damaged or missing video at {spans}{' and later' * (len(summary.skipped) > 5)}")
@@ -101,7 +101,7 @@ def run_archive(
                 errors.append(outcome.error)
             elif outcome.summary:
                 done += 1
-                _tell_damage(outcome.video, outcome.summary)
+                tell_damage(outcome.video, outcome.summary)
         if not quiet:
             before = f"{total - done - len(errors):,} finished before"
             say(f"{plural(done, noun)} done in {time.monotonic() - began:.1f} s, {before}, {len(errors):,} failed")
@@ -129,7 +129,7 @@ def run_video(job: Callable[..., Summary], name: str, *, quiet: bool) -> None:
         kept = ", ".join(map(str, stop.summary.outputs))
         say(f"textdet: {name}: stopped after {plural(stop.summary.frames, 'frame')} -> {kept}")
         raise
-    _tell_damage(name, summary)
+    tell_damage(name, summary)
     if not quiet:
         took = time.monotonic() - began
         say(
