@@ -1,5 +1,6 @@
 """Subtitles burnt into footage by FFmpeg's libass, in random fonts and styles, with the true cues beside them."""
 
+import re
 import subprocess
 from dataclasses import dataclass
 from functools import cache
@@ -7,7 +8,7 @@ from pathlib import Path
 from random import Random
 
 import pysubs2
-from PIL import ImageFont
+from fontTools.ttLib import TTFont
 
 RATE = 25
 LEAST_EM = 17  # px: Latin letters are then about 16 px from top to tail
@@ -33,16 +34,20 @@ def fonts_for(folder: Path, language: str) -> dict[str, Path]:
         ["fc-scan", "--format", "%{family[0]}\t%{file}\t%{slant}\t%{weight}\t%{lang}\n", folder], text=True
     )
     rows = sorted(row.split("\t") for row in listing.splitlines())
+    if language in ("ru", "el"):  # fonts for East Asia set these letters as wide as their own
+        rows = [row for row in rows if not {"ja", "ko", "zh-cn"} & set(row[-1].split("|"))]
     return {
         family: Path(file)
         for family, file, slant, weight, covered in rows
-        if language in covered.split("|") and slant == "0" and weight in ("80", "100") and "Caps" not in family
+        if language in covered.split("|") and slant == "0" and weight in ("80", "100")
+        if not re.search("caps|quran", family, re.I)  # those are not for running text
     }
 
 
 def random_style(rng: Random, family: str, file: Path, em: float) -> pysubs2.SSAStyle:
     style = pysubs2.SSAStyle(fontname=family, bold=rng.random() < 0.25, marginv=round(em * rng.uniform(0.5, 1.2)))
-    style.fontsize = em * sum(ImageFont.truetype(file, 100).getmetrics()) / 100  # libass sizes the whole cell
+    with TTFont(file, fontNumber=0) as font:  # libass sizes the whole cell, as Windows does
+        style.fontsize = em * (font["OS/2"].usWinAscent + font["OS/2"].usWinDescent) / font["head"].unitsPerEm
     style.primarycolor = rng.choice([pysubs2.Color(255, 255, 255)] * 3 + [pysubs2.Color(255, 235, 60)])
     style.secondarycolor = pysubs2.Color(90, 170, 255)
     style.outline, style.shadow = em * rng.uniform(0.05, 0.09), rng.choice([0, 0, em * 0.05])

@@ -8,10 +8,7 @@ import typer
 from typer import Argument, Option
 
 from stream.cli.options import Force, Quiet, Threads, shared
-from stream.cli.terminal import (
-    progress_bar,
-    say,
-)
+from stream.cli.terminal import progress_bar, say
 from stream.options import core_count
 from textdet.errors import TextdetError
 
@@ -36,6 +33,10 @@ def train(
     scenes: Annotated[int | None, Option(min=0, help="How many synthetic scenes to add.")] = None,
     region_epochs: Annotated[int | None, Option(min=1, help="Passes of the region network over all scenes.")] = None,
     line_rounds: Annotated[int | None, Option(min=1, help="Rounds of the line network, of 4,000 strips each.")] = None,
+    reader_rounds: Annotated[
+        int | None, Option(min=0, help="Rounds of the reader, of 6,000 lines each; 0 leaves it as it is.")
+    ] = None,
+    reader_only: Annotated[bool, Option("--reader-only", help="Leave the detector as it is.")] = False,
     seed: Annotated[int, Option(min=0)] = 0,
     threads: Threads = None,
     force: Force = False,
@@ -46,7 +47,7 @@ def train(
     from stream.claims import Output
     from stream.files import check_outputs
     from textdet.methods import method_module
-    from textdet.runtime.models import SHIPPED
+    from textdet.runtime.models import READER_FILES, SHIPPED
     from textdet.training.recipe import FINE_TUNING, FROM_NOTHING
 
     try:
@@ -54,11 +55,12 @@ def train(
     except ModuleNotFoundError as error:
         raise TextdetError(f'training needs {error.name}; in the source folder, run: pip install ".[train]"') from error
     method, start = options["method"], models or (SHIPPED if fine_tune else None)
-    files = method_module(method).FILES
+    files = method_module(method).FILES + READER_FILES * (method == "default")
     check_outputs([output / name for name in files], [start / name for name in files] if start else [])
     for name in () if force else files:
         Output(output / name).check_replaceable([])
     given: dict[str, Any] = {"scenes": scenes, "region_epochs": region_epochs, "line_rounds": line_rounds, "seed": seed}
+    given |= {"reader_rounds": reader_rounds, "reader_only": reader_only}
     recipe = replace(FINE_TUNING, method=method, start=str(start)) if start else FROM_NOTHING[method]
     recipe = replace(recipe, **{name: value for name, value in given.items() if value is not None})
     with progress_bar("reading labels", quiet=quiet) as update:

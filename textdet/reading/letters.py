@@ -7,9 +7,11 @@ import numpy as np
 from scipy.special import expit, logit
 
 from textdet.reading.alphabet import ACCENTS, SCRIPTS, SYMBOLS, TWINS
+from textdet.reading.beam import BLANK, best_text
+from textdet.reading.lexicon import Lexicon
 from textdet.runtime.table import Table
 
-BLANK, SPACE = 0, 1 + SYMBOLS.index(" ")
+SPACE = 1 + SYMBOLS.index(" ")
 _SYMBOL_OF_CLASS = np.array(["", *SYMBOLS])
 _SCRIPT_OF_CLASS = np.array(
     [-1, *(next((n for n, letters in enumerate(SCRIPTS.values()) if symbol in letters), -1) for symbol in SYMBOLS)]
@@ -27,8 +29,10 @@ _TWIN_CLASSES, _TWIN_COUNTS = np.concatenate(_TWINS), np.array([len(twins) for t
 _FOLLOWS = np.array([False, *(unicodedata.category(s)[0] == "M" or "\u1161" <= s <= "\u11c2" for s in SYMBOLS)])
 _NO_ACCENTS = dict.fromkeys(map(ord, ACCENTS))
 GUESSWORK = 0.4  # the mean chance of a letter below which a word reads as nothing
-OWN_SHAPE = 0.1  # of the chance of a shape goes to each of its twins, whatever script the network thinks of
-LINE_SCRIPT = 3.0  # log odds that a word is in the script of its line
+BEYOND_DOUBT = 0.995  # the chance of a whole line that needs no lexicon
+# Letters vote for the script of their line. A shape that several scripts share says little.
+_VOTE_OF_CLASS, USUAL_SCRIPT = np.where(np.isin(np.arange(1 + len(SYMBOLS)), _TWIN_CLASSES), 0.15, 1), 0.5
+LINE_SCRIPT = 5.0  # log odds that a word is in the script of its line
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,21 +105,20 @@ def best_path(chances: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     return peaks, classes, np.exp(np.bincount(nearer, np.log(harmless.clip(1e-6, 1)), len(peaks)))
 
 
-def _one_script_a_word(rows: np.ndarray, shapes: np.ndarray, classes: np.ndarray) -> np.ndarray:
-    """Classes again, from each symbol's (n, classes) chances as they are and with twins summed."""
-    scripts = _SCRIPT_OF_CLASS[rows.argmax(axis=1)]
-    present = np.unique(np.concatenate([scripts, _SCRIPT_OF_CLASS[classes]]))
+def _scripts_of_words(rows: np.ndarray, shapes: np.ndarray, classes: np.ndarray, usual: str) -> np.ndarray:
+    """Each symbol's script, one for a word, from its (n, classes) chances as they are and with twins summed."""
+    votes = np.bincount(_SCRIPT_OF_CLASS + 1, rows.sum(axis=0) * _VOTE_OF_CLASS)[1:]
+    votes[list(SCRIPTS).index(usual)] += USUAL_SCRIPT
+    present = np.unique([votes.argmax(), *_SCRIPT_OF_CLASS[classes], *_SCRIPT_OF_CLASS[rows.argmax(axis=1)]])
     present = present[present >= 0]
     if len(present) < 2:
-        return classes
-    of_line = np.argmax([rows[:, script == _SCRIPT_OF_CLASS].sum() for script in present])
-    options = ((1 - OWN_SHAPE) * rows + OWN_SHAPE * shapes) * _ALLOWED[present, None]
+        return present.repeat(len(classes))
+    options = shapes * _ALLOWED[present, None]
     options[:, :, [BLANK, SPACE]] = 0
     word = np.cumsum(classes == SPACE)
     odds = np.array([np.bincount(word, np.log(best + 1e-9) * (classes != SPACE)) for best in options.max(axis=2)])
-    odds[of_line] += LINE_SCRIPT
-    chosen = options.argmax(axis=2)[odds.argmax(axis=0)[word], np.arange(len(classes))]
-    return np.where(classes == SPACE, SPACE, chosen)
+    odds[present == votes.argmax()] += LINE_SCRIPT
+    return present[odds.argmax(axis=0)[word]]
 
 
 def _composed(classes: np.ndarray, places: np.ndarray, chances: np.ndarray) -> Letters:
@@ -130,16 +133,20 @@ def _composed(classes: np.ndarray, places: np.ndarray, chances: np.ndarray) -> L
     return Letters(symbols, middles, np.multiply.reduceat(chances, starts))[symbols != ""]
 
 
-def decode(logits: np.ndarray) -> Letters:
+def decode(logits: np.ndarray, lexicon: Lexicon | None = None) -> Letters:
     """Our reader's (steps, classes) output as letters, with their places in steps."""
     chances = np.exp(logits - logits.max(axis=1, keepdims=True))
     chances /= chances.sum(axis=1, keepdims=True)
     shapes = chances.copy()
     sums = np.add.reduceat(chances[:, _TWIN_CLASSES], np.cumsum(_TWIN_COUNTS) - _TWIN_COUNTS, axis=1)
     shapes[:, _TWIN_CLASSES] = sums.repeat(_TWIN_COUNTS, axis=1)  # of equals, the first class is the best
-    steps, classes, sureness = best_path(shapes)
+    steps, classes, _ = best_path(shapes)
     if not len(steps):
         return Letters.empty()
-    chosen = _one_script_a_word(chances[steps], shapes[steps], classes)
-    sureness *= shapes[steps, chosen] / shapes[steps, classes]
-    return _composed(chosen, steps + 0.5, sureness)
+    scripts = _scripts_of_words(chances[steps], shapes[steps], classes, lexicon.script if lexicon else "Latin")
+    nearest = np.searchsorted((steps[:-1] + steps[1:]) / 2, np.arange(len(shapes)))
+    shapes *= _ALLOWED[scripts[nearest]]
+    steps, classes, sureness = best_path(shapes)
+    if lexicon and sureness.prod() < BEYOND_DOUBT:
+        steps, classes, sureness = best_text(shapes, lexicon.bonus_for("".join(_SYMBOL_OF_CLASS[classes])))
+    return _composed(classes, steps + 0.5, sureness) if len(steps) else Letters.empty()

@@ -11,11 +11,12 @@ from textdet.methods.strips import cut_strip
 from textdet.planes import Pyramid
 from textdet.reading.alphabet import SYMBOLS
 from textdet.reading.letters import Calibration, Letters, decode
+from textdet.reading.lexicon import Lexicon
 from textdet.reading.strips import STEP, STRETCH, TEXT_HEIGHT, padded, strip_matrices, strip_widths
 from textdet.runtime.models import READER_FILES, digest, read_manifest, reader_folder, usable_folder
 from textdet.runtime.network import Network
 
-MANIFEST, QUICK_NET, NET = READER_FILES
+MANIFEST, QUICK_NET, LEXICON, NET = READER_FILES
 WIDTH_STEP = 32  # strips are lengthened to a multiple of this, as in training
 MAX_WIDTH = 16384
 MARGIN = 1.3  # line heights beyond each end: room for a dash, a note or an "I" that the detector passed over
@@ -31,19 +32,28 @@ def lengthened(lines: Lines, margins: np.ndarray | float) -> Lines:
     return replace(lines, centres=centres, lengths=lines.lengths + before + after)
 
 
-class LineReader:
-    """One reader may serve several threads at once."""
+def run_reader(net: Network, strip: np.ndarray) -> np.ndarray:
+    """The (steps, classes) logits of one strip."""
+    return net(padded(strip, -(-strip.shape[2] // WIDTH_STEP) * WIDTH_STEP)[None], batch=1)[0]
 
-    def __init__(self, models: str | PathLike[str] | None = None) -> None:
+
+class LineReader:
+    """One reader may serve several threads at once.
+
+    With its `lexicon` it prefers known words where it is in doubt, and above all those of the `language`, if given.
+    """
+
+    def __init__(
+        self, models: str | PathLike[str] | None = None, *, lexicon: bool = False, language: str | None = None
+    ) -> None:
         folder = reader_folder(models)
         with usable_folder(folder):
             manifest = read_manifest(folder / MANIFEST)
             if manifest["symbols"] != SYMBOLS:
                 raise ValueError("its reader has another alphabet")
-            self._net, self.judge = (
-                Network((folder / QUICK_NET).read_bytes()),
-                Calibration(*manifest["calibration"]).judge,
-            )
+            self._net = Network((folder / QUICK_NET).read_bytes())
+            self.judge = Calibration(*manifest["calibration"]).judge
+            self._lexicon = Lexicon(folder / LEXICON, language) if lexicon else None
         self.digest = digest(folder, READER_FILES)
 
     def read_strips(self, pyramid: Pyramid, lines: Lines, margins: np.ndarray | float) -> list[Letters]:
@@ -52,8 +62,7 @@ class LineReader:
         widths, found = np.minimum(strip_widths(strips), MAX_WIDTH).tolist(), []
         starts = -lines.lengths / 2 - np.broadcast_to(margins, (len(lines), 2))[:, 0] * lines.heights
         for matrix, width, start, height in zip(strip_matrices(strips), widths, starts, lines.heights, strict=True):
-            strip = padded(cut_strip(pyramid, matrix, width), -(-width // WIDTH_STEP) * WIDTH_STEP)
-            letters = decode(self._net(strip[None], batch=1)[0])
+            letters = decode(run_reader(self._net, cut_strip(pyramid, matrix, width)), self._lexicon)
             found.append(replace(letters, places=start + letters.places * STEP * height / (TEXT_HEIGHT * STRETCH)))
         return found
 

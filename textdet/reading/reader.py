@@ -107,16 +107,18 @@ class Reader:
 
     def _right_way_up(self, pyramid: Pyramid, layout: Layout, found: list[Letters]) -> Layout:
         """Turn the lines that read far better on their heads, and put those readings in `found`."""
+        aspects, is_head_down = layout.lines.lengths / layout.lines.heights, np.cos(layout.lines.angles) < -0.7
         doubtful = np.flatnonzero(
             [
-                letters.mean_chance < LEGIBLE or len(letters) < length / height / 2
-                for letters, length, height in zip(found, layout.lines.lengths, layout.lines.heights, strict=True)
+                letters.mean_chance < LEGIBLE or len(letters) < aspect / 2 or head_down
+                for letters, aspect, head_down in zip(found, aspects, is_head_down, strict=True)
             ]
         )
         turned = np.zeros(len(found), bool)
         inverted = replace(layout.lines, angles=layout.lines.angles + np.pi)
         for n, letters in zip(doubtful, self._lines.read(pyramid, inverted[doubtful]), strict=True):
-            if letters.mean_chance > LEGIBLE and _evidence(letters) > 1.5 + 1.5 * _evidence(found[n]):
+            reads_better = letters.mean_chance > LEGIBLE and _evidence(letters) > 1.5 + 1.5 * _evidence(found[n])
+            if reads_better or (is_head_down[n] and _evidence(letters) > _evidence(found[n])):
                 turned[n], found[n] = True, letters
         return layout.turned(turned)
 

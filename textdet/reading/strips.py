@@ -6,7 +6,7 @@ from textdet.geometry import axes
 from textdet.methods.lines import Lines
 from textdet.methods.strips import STRIP_HEIGHT
 
-TEXT_HEIGHT = 24  # px of the strip's 32
+TEXT_HEIGHT = 26  # px of the strip's 32, for a detector's box, which is looser than the ink
 STRETCH = 1.2  # CTC needs a step for each symbol, and narrow letters would leave too few
 STEP = 4  # px of the strip for each output of the network
 STEPS_PER_SYMBOL = 1.9  # at least: a line with more symbols is stretched further

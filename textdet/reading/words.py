@@ -52,7 +52,9 @@ def line_text(texts: Sequence[str], spaced: Sequence[bool]) -> str:
     """The text of a line, from those of its words as they lie on the page."""
     right_to_left = is_right_to_left("".join(texts))
     on_page = "".join(" " * gap + reordered(text, right_to_left) for text, gap in zip(texts, spaced, strict=True))
-    return " ".join(reordered(on_page, right_to_left).split())
+    # Many subtitle renderers set every line from the left, which puts an Arabic or Hebrew full stop on the right.
+    set_from_left = on_page.endswith(tuple(".,:!?،؟")) and not on_page.lstrip().startswith(tuple(".!?؟"))
+    return " ".join(reordered(on_page, right_to_left and not set_from_left).split())
 
 
 def _groups(letters: Letters, spans: np.ndarray, height: float) -> list[tuple[list[slice], list[int]]]:

@@ -13,7 +13,7 @@ from textdet.errors import TextdetError
 
 SHIPPED = Path(__file__).parents[1] / "weights"
 FORMAT, VERSION = "textdet-models", 1
-READER_FILES = "reader.json", "reader.int8.onnx", "reader.onnx"  # the last is for fine-tuning
+READER_FILES = "reader.json", "reader.int8.onnx", "lexicon.npz", "reader.onnx"  # the last is for fine-tuning
 
 
 def reader_folder(models: str | PathLike[str] | None) -> Path:
@@ -38,6 +38,8 @@ def usable_folder(folder: Path) -> Iterator[None]:
     """Turn a failure to load from a folder into an error that names it."""
     try:
         yield
+    except TextdetError:
+        raise
     except OSError as error:
         raise TextdetError(f"{error.filename}: {error.strerror}") from error
     except Exception as error:  # onnxruntime's errors share no narrower base

@@ -11,7 +11,7 @@ from sklearn.neural_network import MLPClassifier
 
 from textdet import geometry
 from textdet.evaluation.labels import Labels
-from textdet.methods.papers.cluster import ARRAYS, CHANNELS, FILES, MANIFEST, Method, find_clusters, pair_features
+from textdet.methods.papers.cluster import ARRAYS, CHANNELS, MANIFEST, Method, find_clusters, pair_features
 from textdet.methods.papers.cluster_squares import Perceptron
 from textdet.methods.papers.forest import Forest
 from textdet.methods.papers.shapes import describe, neighbours
@@ -74,4 +74,3 @@ def train(work: Work, scenes: Scenes, dev: Sequence[tuple[Path, Labels]]) -> Non
     perceptron = _fit_perceptron(*squares, work.recipe.seed)
     save_arrays(work.folder / ARRAYS, compressed=True, **adjacency.arrays("adjacency"), **vars(perceptron))
     save_manifest(work.folder / MANIFEST, work.recipe)
-    work.deliver(FILES)

@@ -11,7 +11,6 @@ import torch
 from textdet import geometry
 from textdet.evaluation.labels import Labels
 from textdet.methods.papers.crf import (
-    FILES,
     FOREST_FILE,
     MANIFEST,
     MASK_NET,
@@ -99,4 +98,3 @@ def train(work: Work, scenes: Scenes, dev: Sequence[tuple[Path, Labels]]) -> Non
         arrays |= random_forest(table[:, :-1], table[:, -1], work.recipe.seed, work.threads).arrays(name)
     save_arrays(work.folder / FOREST_FILE, compressed=True, **arrays)
     save_manifest(work.folder / MANIFEST, work.recipe, bonds=bonds)
-    work.deliver(FILES)

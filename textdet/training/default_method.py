@@ -63,4 +63,3 @@ def train(work: Work, scenes: Scenes, dev: Sequence[tuple[Path, Labels]]) -> Non
         work.report("calibration", 0, 1)
         method = replace(method, calibration=calibrate(method, dev))
     save_manifest(work.folder / FILES[0], recipe, crf=asdict(crf), calibration=method.calibration)
-    work.deliver(FILES)

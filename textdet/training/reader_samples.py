@@ -1,5 +1,6 @@
 """Examples for the reader: strips of synthetic rows and of labelled photos, in batches of like width."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -24,7 +25,6 @@ from textdet.training.synthetic.camera import numpy_rng
 from textdet.training.synthetic.languages import is_readable
 from textdet.training.synthetic.rows import synthetic_rows
 
-LINES_PER_ROUND = 6000
 ECHOES = 2  # making a line costs half as much as learning from it, so each is learnt twice, in other colours
 BATCH_PIXELS = 11264  # the summed width of a batch's strips
 WIDTH_STEP, MAX_WIDTH = 32, 640
@@ -41,7 +41,8 @@ class Sources:
     """All that a round is made from. It is small, since it is sent to another process."""
 
     folders: tuple[Path, ...]
-    photo_share: float  # of the lines
+    lines: int  # in a round
+    photo_share: float  # of those
     seed: int
 
 
@@ -58,11 +59,17 @@ def transcribed(folder: Path) -> Iterator[tuple[Path, np.ndarray, list[str]]]:
             yield path, labels.quads[known], [labels.texts[n] for n in known]
 
 
+def has_transcripts(folder: Path) -> bool:
+    """Labels that were made for boxes alone give most words one placeholder, which the reader must not learn."""
+    counts = Counter(text for _, _, texts in transcribed(folder) for text in texts)
+    return 0 < 2 * max(counts.values(), default=0) <= counts.total()
+
+
 @lru_cache(maxsize=1)
 def _photo_words(folders: tuple[Path, ...]) -> tuple[list[tuple[Pyramid, np.ndarray, str]], list[Path]]:
     """Each transcribed word with a little of its surroundings, and the photos that have no text."""
     words = []
-    for path, quads, texts in (photo for folder in folders for photo in transcribed(folder)):
+    for path, quads, texts in (photo for folder in filter(has_transcripts, folders) for photo in transcribed(folder)):
         image = read_image(path)
         for quad, height, text in zip(quads, geometry.heights(quads), texts, strict=True):
             box = geometry.boxes_of_quads(quad) + height * np.array([-1, -1, 1, 1]) * 0.6
@@ -126,18 +133,21 @@ def _batch(rng: np.random.Generator, examples: list[Example]) -> tuple[np.ndarra
     return recolour(rng, np.array([padded(strip, width) for strip, _ in examples])), classes
 
 
-def reader_round(sources: Sources, number: int) -> Batches:
-    rng = Random(f"{sources.seed}/lines/{number}")
+def reader_examples(sources: Sources, rng: Random) -> list[Example]:
     words, empty_photos = _photo_words(sources.folders)
     examples = []
     # Labels are looser than ink, and what lies beside a word is not part of its text.
-    for pyramid, quad, symbols in rng.choices(words, k=round(LINES_PER_ROUND * sources.photo_share)) if words else ():
+    for pyramid, quad, symbols in rng.choices(words, k=round(sources.lines * sources.photo_share)) if words else ():
         examples.append((cut_strip(pyramid, *_misplaced(rng, quad, symbols, 25, 0.25)), symbols))
-    backdrops = [backdrop(rng, *BACKDROP_SIZE, empty_photos) for _ in range(BACKDROPS)]
-    while len(examples) < LINES_PER_ROUND:
+    backdrops = [backdrop(rng, *BACKDROP_SIZE, empty_photos) for _ in range(BACKDROPS * (sources.photo_share < 1))]
+    while len(examples) < sources.lines:
         examples += _synthetic(rng, backdrops)
-    examples = [(strip, symbols) for strip, symbols in examples if strip.shape[2] <= MAX_WIDTH]
+    return [(strip, symbols) for strip, symbols in examples if strip.shape[2] <= MAX_WIDTH]
 
+
+def reader_round(sources: Sources, number: int) -> Batches:
+    rng = Random(f"{sources.seed}/lines/{number}")
+    examples = reader_examples(sources, rng)
     batches, colours = [], numpy_rng(rng)
     for _ in range(ECHOES):
         rng.shuffle(examples)

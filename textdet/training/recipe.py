@@ -17,6 +17,7 @@ class Recipe:
     seed: int = 0
     method: str = "default"
     start: str | None = None  # the model folder to fine-tune
+    reader_only: bool = False
 
 
 FROM_NOTHING = {

@@ -8,8 +8,11 @@ import torch
 
 from textdet.errors import TextdetError
 from textdet.evaluation.labels import labelled_images
-from textdet.methods import load_method
+from textdet.methods import load_method, method_module
+from textdet.runtime.models import READER_FILES, SHIPPED, reader_folder
 from textdet.training.corpus import plan_scenes
+from textdet.training.reader_samples import has_transcripts
+from textdet.training.reader_training import train_reader
 from textdet.training.recipe import Recipe
 from textdet.training.work import Report, Work
 
@@ -25,9 +28,9 @@ def train(
     report: Report,
 ) -> None:
     """Train one method's models into `out`. Called again after an interruption, it goes on from `out/work`."""
+    if recipe.method != "default" and (recipe.start or recipe.reader_rounds or recipe.reader_only):
+        raise TextdetError("only the default method can be fine-tuned, or trained with a reader")
     if recipe.start:
-        if recipe.method != "default":
-            raise TextdetError("only the default method can be fine-tuned")
         load_method(recipe.method, Path(recipe.start))
     orders = plan_scenes(photos, partial_photos, recipe.scenes, recipe.seed)
     if not any(order.labels is None or not order.labels.ignored.all() for order in orders):
@@ -37,4 +40,16 @@ def train(
     work.claim(orders)
     torch.set_num_threads(threads)
     torch.set_flush_denormal(True)  # or the gradients of easy examples crawl
-    import_module(f"textdet.training.{recipe.method}_method").train(work, work.scenes(orders), dev)
+    files, start = method_module(recipe.method).FILES, Path(recipe.start or SHIPPED)
+
+    if recipe.reader_rounds and (any(map(has_transcripts, photos)) or (recipe.scenes and not recipe.start)):
+        train_reader(work, photos, dev_photos)
+    elif recipe.reader_only:
+        raise TextdetError("there is no text for the reader to learn: the labels must give each word's own text")
+    elif reader_folder(start) != SHIPPED:
+        work.take_over(start, READER_FILES)
+    if recipe.reader_only:
+        work.take_over(start, files)
+    else:
+        import_module(f"textdet.training.{recipe.method}_method").train(work, work.scenes(orders), dev)
+    work.deliver([*files, *(name for name in READER_FILES if (work.folder / name).exists())])

@@ -117,6 +117,11 @@ class Work:
         examples = lambda number: self.shuffled([shards[number % len(shards)]], number)  # noqa: E731
         return self.fit(kind, name, examples, len(shards) * self.recipe.region_epochs)
 
+    def take_over(self, folder: Path, names: Sequence[str]) -> None:
+        """Copy models that this run does not train."""
+        for name in names:
+            shutil.copyfile(folder / name, self.folder / name)
+
     def deliver(self, names: Sequence[str]) -> None:
         """Move the finished files up, the first of them last, and delete the rest."""
         for name in reversed(names):

@@ -65,7 +65,7 @@ class Language:
         return 2 * sum(map(SCRIPTS[self.script].count, symbols)) > len(symbols)
 
     @cached_property
-    def _frequencies(self) -> dict[str, float]:
+    def frequencies(self) -> dict[str, float]:
         if self.script == "foreign":  # the names of the world's countries and languages
             names = [*Locale(self.code).territories.values(), *Locale(self.code).languages.values()]
             return dict(Counter(word for name in names for word in name.split() if min(word) > "\u0500"))
@@ -80,12 +80,12 @@ class Language:
 
     @cached_property
     def _words(self) -> tuple[list[str], list[float]]:
-        return list(self._frequencies), list(accumulate(value**FLATTENING for value in self._frequencies.values()))
+        return list(self.frequencies), list(accumulate(value**FLATTENING for value in self.frequencies.values()))
 
     @cached_property
     def common_letters(self) -> str:
         """A font must have these to be used for the language."""
-        words = sorted(self._frequencies, key=self._frequencies.__getitem__, reverse=True)[:300]
+        words = sorted(self.frequencies, key=self.frequencies.__getitem__, reverse=True)[:300]
         counts = Counter(letter for word in words for letter in word if unicodedata.category(letter)[0] in "LM")
         return "".join(letter for letter, count in counts.most_common(60) if count > 1)
 

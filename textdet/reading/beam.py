@@ -1,0 +1,94 @@
+"""The likeliest text of a line, given a bonus for known words (CTC beam search).
+
+The network is sure of most steps. Each stretch between two of those has a few readings of its own, and a second beam
+picks one reading for every stretch.
+"""
+
+import heapq
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from textdet.reading.alphabet import SYMBOLS
+from textdet.reading.lexicon import Bonus
+
+BLANK = 0
+SURE_STEP, LEAST_CHANCE = 0.998, 5e-4
+STRETCH_BEAM, LINE_BEAM = 24, 6
+
+Spelling = tuple[int, ...]  # classes
+
+
+@dataclass(frozen=True)
+class _Reading:
+    classes: Spelling
+    steps: tuple[int, ...]  # where each began
+    chance: float
+    symbols: str
+
+
+def _readings(steps: range, options: list[list[tuple[int, float]]], before: int) -> list[_Reading]:
+    """The likeliest of a stretch, best first. `options` has each step's classes and their chances."""
+    beam: dict[tuple[Spelling, int], float] = {((), before): 1}  # by what is spelt, and the last step's class
+    places: dict[Spelling, tuple[int, ...]] = {(): ()}
+    for step in steps:
+        grown: dict[tuple[Spelling, int], float] = {}
+        for (spelt, last), chance in beam.items():
+            for option, share in options[step]:
+                longer = spelt if option in (BLANK, last) else (*spelt, option)
+                places.setdefault(longer, (*places[spelt], step))
+                grown[longer, option] = grown.get((longer, option), 0) + chance * share
+        kept = heapq.nlargest(STRETCH_BEAM, grown, key=grown.__getitem__)
+        beam = {key: grown[key] for key in kept if grown[key] > LEAST_CHANCE * grown[kept[0]]}
+    totals: dict[Spelling, float] = {}
+    for (spelt, _), chance in beam.items():
+        totals[spelt] = totals.get(spelt, 0) + chance
+    best_first = sorted(totals, key=totals.__getitem__, reverse=True)
+    return [_Reading(s, places[s], totals[s] + 1e-30, "".join(SYMBOLS[c - 1] for c in s)) for s in best_first]
+
+
+def _stretches(chances: np.ndarray) -> list[list[_Reading]]:
+    """Each ends on a sure step, or at the line's end."""
+    best, surest = chances.argmax(axis=1), chances.max(axis=1)
+    options = [[pair] for pair in zip(best.tolist(), surest.tolist(), strict=True)]
+    for step in np.flatnonzero(surest < SURE_STEP).tolist():
+        likely = np.flatnonzero(chances[step] > LEAST_CHANCE * surest[step])
+        options[step] = list(zip(likely.tolist(), chances[step, likely].tolist(), strict=True)) or options[step]
+    # Sure steps go with the doubtful stretch before them.
+    starts = [0, *(np.flatnonzero((surest[:-1] >= SURE_STEP) & (surest[1:] < SURE_STEP)) + 1).tolist()]
+    bounds = zip(starts, [*starts[1:], len(chances)], strict=True)
+    return [_readings(range(start, stop), options, int(best[start - 1]) if start else BLANK) for start, stop in bounds]
+
+
+def _symbols(readings: list[_Reading]) -> str:
+    return "".join(reading.symbols for reading in readings)
+
+
+def _choose(stretches: list[list[_Reading]], bonus: Bonus) -> list[_Reading]:
+    """Until its turn comes, a stretch has its likeliest reading."""
+    beam: list[tuple[float, str, list[_Reading]]] = [(0, "", [])]
+    for n, readings in enumerate(stretches):
+        rest = _symbols([later[0] for later in stretches[n + 1 :]])
+        grown = [(odds + math.log(r.chance), s + r.symbols, [*chosen, r]) for odds, s, chosen in beam for r in readings]
+        beam = heapq.nlargest(LINE_BEAM, grown, key=lambda option: option[0] + bonus(option[1] + rest))
+    return beam[0][2]
+
+
+def best_text(chances: np.ndarray, bonus: Bonus) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """From (steps, classes): each symbol's step, its class and its chance. A stretch's doubt is shared by its symbols."""
+    stretches = _stretches(chances)
+    chosen = _choose(stretches, bonus)
+    steps = np.array([step for reading in chosen for step in reading.steps], int)
+    sureness, done = np.ones(len(steps)), 0
+    for n, (readings, own) in enumerate(zip(stretches, chosen, strict=True)) if len(steps) else ():
+        before, after = _symbols(chosen[:n]), _symbols(chosen[n + 1 :])
+        bonuses = np.array([bonus(before + reading.symbols + after) for reading in readings])
+        weights = np.exp(bonuses - bonuses.min()) * [reading.chance for reading in readings]
+        unlisted = max(1 - sum(reading.chance for reading in readings), 0)
+        chance = weights[readings.index(own)] / (weights.sum() + unlisted)
+        count = max(len(own.steps), 1)
+        first = done if own.steps else max(done - 1, 0)
+        sureness[first : first + count] *= chance ** (1 / count)
+        done += len(own.steps)
+    return steps, np.array([c for reading in chosen for c in reading.classes], int), sureness
