@@ -12,9 +12,9 @@ from stream.options import PathName
 from textdet.errors import TextdetError
 
 
-def _needs_reading(saved: TrackFile, kind: str, *, asked: bool) -> bool:
-    """Subtitles need some text, which the user may have typed in."""
-    if saved.settings.get("read") or not (asked or kind in SUBTITLES):
+def needs_reading(saved: TrackFile, *, asked: bool = False) -> bool:
+    """Unless reading is `asked` for, some text is enough, which the user may have typed in."""
+    if saved.settings.get("read"):
         return False
     unread = {track["text"] is None for track in saved.store.entries("tracks")}
     return True in unread if asked else unread == {True}
@@ -42,7 +42,7 @@ def export_tracks(
     with Outputs([tracks], force=force) as outputs, named_faults(tracks):
         scratch = outputs.claim(Output(files[0])) if files else None
         saved = load_tracks(tracks)
-        read = _needs_reading(saved, kind, asked=read)
+        read = (read or kind in SUBTITLES) and needs_reading(saved, asked=read)
         if read or kind in SUBTITLES or kind.startswith(".json"):
             saved.complete_lines()
         if crops or read:

@@ -12,6 +12,7 @@ from stream.exports.json_files import JsonWriter, LinesWriter
 from stream.exports.store import Store
 from stream.exports.subtitles import SrtWriter, VttWriter
 from stream.exports.tables import CsvWriter, IcdarWriter, MotWriter
+from stream.exports.transcript import TranscriptWriter
 from stream.files import STANDARD_OUTPUT, check_suffix
 
 
@@ -30,8 +31,9 @@ WRITERS: dict[str, Callable[[IO[bytes], Entry], Writer]] = {
     ".xml": IcdarWriter,
     ".srt": SrtWriter,
     ".vtt": VttWriter,
+    ".md": TranscriptWriter,
 }
-SUBTITLES = ".srt", ".vtt"
+SUBTITLES = ".srt", ".vtt", ".md"  # these hold only what the lines say, so they need the words read
 
 
 def format_of(path: Path) -> str:
