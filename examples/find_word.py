@@ -1,14 +1,16 @@
-"""Say when a word is on screen. It needs the `read` extra.
+"""Say when a word or a phrase is on screen. Each video is read only once, into textdet.db in the current folder.
 
-python examples/find_word.py examples/sample.mp4 WORD
+python examples/find_word.py examples/sample.mp4 "keeps its number"
 """
 
 import sys
 
-from stream import track_video
+from stream import index_videos, search_index
 
-video, wanted = sys.argv[1:]
-for frame in track_video(video, read=True):
-    for track in frame.ended:
-        if wanted.casefold() in (track.text or "").casefold():
-            print(f"{track.start:.2f} to {track.end:.2f} s: {track.text}")
+if __name__ == "__main__":  # the videos are read in other processes, which import this file
+    *videos, query = sys.argv[1:]
+    for outcome in index_videos(videos, "textdet.db"):
+        if outcome.error:
+            print(outcome.error, file=sys.stderr)
+    for hit in search_index("textdet.db", query):
+        print(f"{hit.video.name}, {hit.start:.2f} to {hit.end:.2f} s: {hit.text}")

@@ -10,6 +10,9 @@ if TYPE_CHECKING:
     from stream.exports.loading import TrackFile, load_tracks
     from stream.pipeline.realtime import follow_live
     from stream.results import FrameResult, Summary
+    from stream.search.build import index_videos
+    from stream.search.query import Hit, search_index
+    from stream.search.server import browse_index
 
 _MODULES = {
     **dict.fromkeys(["annotate_video", "save_tracks", "track_video", "track_video_async"], "api"),
@@ -17,16 +20,23 @@ _MODULES = {
     **dict.fromkeys(["TrackFile", "load_tracks"], "exports.loading"),
     "export_tracks": "exports.convert",
     "follow_live": "pipeline.realtime",
+    "index_videos": "search.build",
+    **dict.fromkeys(["Hit", "search_index"], "search.query"),
+    "browse_index": "search.server",
 }
 __all__ = [
     "FrameResult",
+    "Hit",
     "Summary",
     "TrackFile",
     "annotate_video",
+    "browse_index",
     "export_tracks",
     "follow_live",
+    "index_videos",
     "load_tracks",
     "save_tracks",
+    "search_index",
     "track_video",
     "track_video_async",
 ]

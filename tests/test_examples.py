@@ -18,9 +18,9 @@ def test_own_detector(clip):
     assert "track 1: 0.00 to 1.00 s" in printed
 
 
-def test_find_word(clip):
-    printed = subprocess.check_output([sys.executable, EXAMPLES / "find_word.py", clip, "street"], text=True)
-    assert printed == "0.00 to 1.00 s: Street\n"
+def test_find_word(clip, in_tmp):
+    printed = subprocess.check_output([sys.executable, EXAMPLES / "find_word.py", clip, "street open"], text=True)
+    assert printed == "sign.mp4, 0.00 to 1.00 s: Market Street Open daily\n"
 
 
 def test_follow_webcam(clip):

@@ -78,8 +78,8 @@ def track(
         Option(
             "--output",
             "-o",
-            help="A .json, .jsonl, .csv, .txt, .xml, .srt or .vtt file, a folder, or - for JSON lines on standard "
-            "output. By default, NAME.tracks.json here.",
+            help="A .json, .jsonl, .csv, .txt, .xml, .srt, .vtt or .md file, a folder, or - for JSON lines on "
+            "standard output. By default, NAME.tracks.json here.",
         ),
     ] = None,
     **options: Any,

@@ -14,12 +14,17 @@ if TYPE_CHECKING:
     from stream.archive.listing import Listing
 
 T = TypeVar("T")
+_JOINERS = "\u200c\u200d"  # unseen, but part of the spelling in Persian and Hindi
 Update = Callable[[str, float, float | None, str], None]  # what is being done, how much of how much, and the speed
 
 
+def one_line(message: object) -> str:
+    """Neither a file's name nor a video's text can break it, or send codes to the terminal."""
+    return "".join(c if c.isprintable() or c in _JOINERS else repr(c)[1:-1] for c in str(message))
+
+
 def say(message: object) -> None:
-    """One line. A file's name cannot break it, or send codes to the terminal."""
-    print("".join(c if c.isprintable() else repr(c)[1:-1] for c in str(message)), file=sys.stderr)
+    print(one_line(message), file=sys.stderr)
 
 
 def plural(count: int, noun: str) -> str:
