@@ -39,6 +39,7 @@ class LiveKeywords(TypedDict, total=False):
     detector: WordFinder | None  # one of your own; it is called from one thread at a time
     method: str
     read: bool
+    language: str | None  # a code such as "de", whose words are preferred where a reading is in doubt
     recogniser: Recogniser | None  # one of your own, which implies `read`
     models: PathName | None  # a folder written by `textdet train`
     region: tuple[int, int, int, int] | None  # left, top, right, bottom
@@ -63,6 +64,7 @@ class Options:
     detector: WordFinder | None = None
     method: str = "default"
     read: bool = False
+    language: str | None = None
     recogniser: Recogniser | None = None
     models: PathName | None = None
     region: tuple[int, int, int, int] | None = None
@@ -119,9 +121,10 @@ class Options:
         return Detector(self.models, method=self.method, min_score=min_score, min_height=self.min_height)
 
     def load_reader(self, *, thorough: bool) -> "Reader":
-        """Our line reader. A `thorough` one has PP-OCRv6's help, if that is installed."""
+        """Our line reader. A `thorough` one has a lexicon, and PP-OCRv6's help if that is installed."""
         from textdet.reading.line_reader import LineReader
         from textdet.reading.pp_ocr import installed_pp_ocr
         from textdet.reading.reader import Reader
 
-        return Reader(LineReader(self.models), installed_pp_ocr() if thorough else None, thorough=thorough)
+        lines = LineReader(self.models, lexicon=thorough, language=self.language)
+        return Reader(lines, installed_pp_ocr() if thorough else None, thorough=thorough)

@@ -34,6 +34,10 @@ _OPTIONS: dict[str, tuple[Any, object]] = {
     "method": (Annotated[str, Option(metavar="|".join(METHODS), help="How words are found.")], "default"),
     "models": (Annotated[Path | None, Option(metavar="DIR", help="A folder written by `textdet train`.")], None),
     "read": (Annotated[bool, Option("--read", help="Also read the words.")], False),
+    "language": (
+        Annotated[str | None, Option(metavar="CODE", help="Prefer this language's words when in doubt: de, ru, th...")],
+        None,
+    ),
     "labels": (
         Annotated[
             str | None,
@@ -69,7 +73,7 @@ _OPTIONS: dict[str, tuple[Any, object]] = {
     "force": (Force, False),
     "quiet": (Quiet, False),
 }
-DETECTION = "method", "models", "min_score", "min_height", "threads", "quiet"
+DETECTION = "method", "models", "language", "min_score", "min_height", "threads", "quiet"
 VIDEO = *DETECTION, "read", "labels", "crops", "region", "start", "end", "max_gap", "force"
 ARCHIVE = "format", "scheduler"
 

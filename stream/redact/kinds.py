@@ -19,7 +19,8 @@ KINDS = {
     "phone": Kind(_PHONE, _PHONE),
     "card": Kind(_CARD, _CARD),
     "url": Kind(
-        rf"{_ADDRESS}|\b[\w-]+(\.[\w-]+)*\.(({_DOMAINS})\b|[a-z]{{2,}}/)\S*", rf"{_ADDRESS}|[\w-]{{4,}}\.(com|org|net)\b"
+        rf"{_ADDRESS}|\b[\w-]+(\.[\w-]+)*\.(({_DOMAINS})\b|[a-z]{{2,}}/)\S*",
+        rf"{_ADDRESS}|[\w-]{{4,}}\.(com|org|net)\b",
     ),
     "ip": Kind(f"{_IPV4}|{_IPV6}", _IPV4),
     "number": Kind(r"\d+", None),

@@ -15,7 +15,10 @@ from textdet.planes import Planes
 
 FORMATS = {".mp4": "mp4", ".m4v": "mp4", ".mov": "mov", ".mkv": "matroska"}
 # Without B-frames, each frame's time and duration survive exactly, at a variable rate too.
-X264 = {"preset": "superfast", "crf": "20", "bf": "0"}
+# This is the quickest preset that looks ahead for what later frames will copy, which halves the size.
+X264 = {"preset": "veryfast", "crf": "23.5", "bf": "0"}
+# By default x264 is coarsest in the busiest blocks, and in colour: just where the words and their boxes are.
+X264 |= {"aq-strength": "0", "chromaoffset": "-2"}
 # Threads that share a frame take half the memory of threads with a frame each. x264's output depends on their
 # number, so that does not follow `--threads`.
 ENCODER_THREADS = "SLICE", 4

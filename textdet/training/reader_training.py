@@ -14,11 +14,11 @@ import numpy as np
 
 from textdet.reading.alphabet import SCRIPTS, SYMBOLS
 from textdet.reading.letters import GUESSWORK, decode
+from textdet.reading.lexicon import Lexicon
 from textdet.reading.line_reader import LEXICON, MANIFEST, NET, QUICK_NET, run_reader
 from textdet.reading.strips import padded
 from textdet.runtime.models import reader_folder, save_manifest
 from textdet.runtime.network import Network
-from textdet.reading.lexicon import Lexicon
 from textdet.training.lexicon import save_lexicon
 from textdet.training.logistic import fit_logistic
 from textdet.training.nets import ReaderNet
@@ -49,9 +49,7 @@ def train_reader(work: Work, photos: Sequence[Path], dev_photos: Sequence[Path])
     sources = Sources(tuple(photos), LINES_PER_ROUND, photo_share, recipe.seed)
     practised = {language.script for language in usable_languages()} if recipe.scenes else {"Latin"}
     if unpractised := [script for script in SCRIPTS if script not in {*practised, "foreign"}]:
-        warnings.warn(
-            f"no synthetic lines in {', '.join(unpractised)}: the reader will be poor at those", stacklevel=1
-        )
+        warnings.warn(f"no synthetic lines in {', '.join(unpractised)}: the reader will be poor at those", stacklevel=1)
 
     # Making lines holds the interpreter, so it takes a process of its own.
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
