@@ -7,9 +7,7 @@ import typer
 from typer import Argument, Option
 
 from stream.cli.options import DETECTION, shared
-from stream.cli.terminal import (
-    say,
-)
+from stream.cli.terminal import say
 from stream.options import Options
 
 app = typer.Typer()
@@ -28,10 +26,13 @@ def serve(
     ice_server: Annotated[
         list[str] | None, Option(metavar="URL", help="stun:HOST:PORT or turn:USER:PASSWORD@HOST:PORT. None by default.")
     ] = None,
+    allow_origin: Annotated[
+        list[str] | None, Option(metavar="ORIGIN", help="Let pages from there connect, as in https://example.org.")
+    ] = None,
     **options: Any,
 ) -> None:
     """Show live overlays in a browser."""
     from stream.live.server import Settings, serve
 
     tell = (lambda _: None) if options.pop("quiet") else say
-    serve(Settings(source, host, port, cert, key, ice_server or []), Options(**options), tell)
+    serve(Settings(source, host, port, cert, key, ice_server or [], allow_origin or []), Options(**options), tell)

@@ -1,25 +1,35 @@
 """Who may talk to the server: no other web site, and beyond this machine only those with the token."""
 
-import datetime
 import ipaddress
+import os
+import re
 import secrets
 import socket
 import ssl
+import sys
 import tempfile
-from collections.abc import Awaitable, Callable
-from contextlib import suppress
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import nullcontext, suppress
 from pathlib import Path
 
 import ifaddr
+import segno
 from aiohttp import web
 from cryptography import x509
-from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import ec
+from typer import get_app_dir
 from yarl import URL
 
+from stream.live.certificate import certificate_in
 from textdet.errors import TextdetError
 
 PUBLIC_FILES = "/page/"  # scripts and styles, which hold nothing of the user's
+TOKEN_VARIABLE, _TOKEN = "TEXTDET_TOKEN", re.compile(r"[A-Za-z0-9._~+/=-]{16,}")
+_CROSS_ORIGIN = {
+    "Access-Control-Allow-Methods": "GET, POST, DELETE, OPTIONS",
+    "Access-Control-Allow-Headers": "Authorization, Content-Type",
+    "Access-Control-Expose-Headers": "Location, Retry-After",
+    "Vary": "Origin",
+}
 
 
 def own_addresses() -> list[str]:
@@ -29,25 +39,32 @@ def own_addresses() -> list[str]:
     return [str(address) for address in sorted(usable, key=lambda address: (address.is_loopback, address.version))]
 
 
-def _self_signed(names: list[str]) -> bytes:
-    """A private key and its certificate, as PEM."""
-    key, now = ec.generate_private_key(ec.SECP256R1()), datetime.datetime.now(datetime.UTC)
-    subject = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, "textdet")])
-    addresses = own_addresses()
-    others = [x509.IPAddress(ipaddress.ip_address(name)) if name in addresses else x509.DNSName(name) for name in names]
-    day = datetime.timedelta(days=1)
-    builder = x509.CertificateBuilder(
-        subject, subject, key.public_key(), x509.random_serial_number(), now - day, now + 365 * day
-    )
-    certificate = builder.add_extension(x509.SubjectAlternativeName(others), critical=False).sign(key, hashes.SHA256())
-    pem = serialization.Encoding.PEM
-    return key.private_bytes(
-        pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
-    ) + certificate.public_bytes(pem)
+def _origin(given: str) -> str:
+    """As a browser would send it."""
+    with suppress(ValueError):
+        if (url := URL(given)).scheme in ("http", "https") and url.host and url.path_qs == "/":
+            return str(url.origin())
+    raise TextdetError(f"--allow-origin {given}: expected a scheme and a host, as in https://player.example.org")
+
+
+def _fixed_token() -> str | None:
+    token = os.environ.get(TOKEN_VARIABLE) or None
+    if token and not _TOKEN.fullmatch(token):
+        raise TextdetError(f"{TOKEN_VARIABLE}: must be 16 or more letters, digits and signs from . _ ~ + / = -")
+    return token
+
+
+def print_link(link: str) -> None:
+    """One with a token is too long to type into a phone, so a terminal also gets its QR code."""
+    print(link, flush=True)
+    if "token" in URL(link).query and sys.stderr.isatty():
+        segno.make(link, micro=False).terminal(sys.stderr, compact=True)
 
 
 class Access:
-    def __init__(self, host: str, cert: Path | None, key: Path | None) -> None:
+    def __init__(self, host: str, cert: Path | None, key: Path | None, origins: Sequence[str] = ()) -> None:
+        """Pages from the `origins` may use the server too."""
+        self._origins = set(map(_origin, origins))
         try:
             self.address = ipaddress.ip_address(
                 "127.0.0.1" if host == "localhost" else host if ":" in host else socket.gethostbyname(host)
@@ -56,21 +73,20 @@ class Access:
             raise TextdetError(f"--host {host}: is not an address of this machine") from error
         self._link_host = own_addresses()[0] if self.address.is_unspecified else host
         self._names = {"localhost", "127.0.0.1", "::1", self._link_host.lower(), str(self.address)}
-        self.token: str | None = None
+        self.token = fixed = _fixed_token()
         self.tls: ssl.SSLContext | None = None
         if not self.address.is_loopback:
             machine = socket.gethostname().lower()
             self._names |= {*own_addresses(), machine, f"{machine.split('.')[0]}.local"}
-            self.token = secrets.token_urlsafe(18)
+            self.token = fixed or secrets.token_urlsafe(18)
         if key and not cert:
             raise TextdetError("--key needs --cert")
         if cert:
             self._use_certificate(cert, key)
-        elif self.token:
-            with tempfile.TemporaryDirectory() as folder:
-                generated = Path(folder) / "textdet.pem"
-                generated.write_bytes(_self_signed(sorted(self._names - {"0.0.0.0", "::"})))
-                self._use_certificate(generated, None)
+        elif not self.address.is_loopback:
+            # A browser that is to come back with a fixed token must meet the certificate that its user accepted.
+            with nullcontext(get_app_dir("textdet")) if fixed else tempfile.TemporaryDirectory() as folder:
+                self._use_certificate(certificate_in(Path(folder), sorted(self._names - {"0.0.0.0", "::"})), None)
 
     def _use_certificate(self, cert: Path, key: Path | None) -> None:
         """The names in it are ours too."""
@@ -99,7 +115,11 @@ class Access:
             return False
         origin = f"{request.scheme}://{request.host}"
         known = name in self._names or f"*.{name.partition('.')[2]}" in self._names
-        return known and request.headers.get("Origin", origin).lower() == origin.lower()
+        return known and request.headers.get("Origin", origin).lower() in {origin.lower(), *self._origins}
+
+    async def add_headers(self, request: web.Request, response: web.StreamResponse) -> None:
+        if (origin := request.headers.get("Origin", "")) in self._origins:
+            response.headers.update(_CROSS_ORIGIN | {"Access-Control-Allow-Origin": origin})
 
     @web.middleware
     async def guard(
@@ -107,7 +127,8 @@ class Access:
     ) -> web.StreamResponse:
         if not self._is_ours(request):
             raise web.HTTPForbidden(text="This server answers only its own page, under its own name.")
-        if self.token and not request.path.startswith(PUBLIC_FILES):
+        is_preflight = request.method == "OPTIONS"  # a browser sends no token with that
+        if self.token and not (is_preflight or request.path.startswith(PUBLIC_FILES)):
             given = request.query.get("token") or request.headers.get("Authorization", "").removeprefix("Bearer ")
             if not secrets.compare_digest(given.encode(errors="replace"), self.token.encode()):
                 text = "Open the link that textdet printed, with its token."

@@ -1,21 +1,20 @@
-"""The server's own source, decoded, tracked and encoded once for all who watch."""
+"""One video with its words, encoded once for all who watch."""
 
 import asyncio
 import random
-import threading
-from collections.abc import Callable
+import secrets
+from fractions import Fraction
 
 import numpy as np
 
 from stream.exports.entries import Entry
 from stream.live.encoding import RTP_TIME_BASE, Encoder, ViewerTrack, encoded_size
-from stream.live.feed import Feed
-from stream.live.peer import Peer, live_entry
+from stream.live.peer import Peer
+from stream.options import LabelKind
 from stream.pipeline.concurrency import call_on
-from stream.pipeline.realtime import Helpers, LiveTracker
 from stream.render.drawing import Overlay
 from stream.results import FrameResult
-from stream.video.display import frame_of, planes_of
+from stream.video.display import Display, frame_of, planes_of
 from stream.video.source import Frame
 
 # aiortc adds an unknown constant to each timestamp. With a random few ticks on each frame's, a page can work that
@@ -24,66 +23,58 @@ JITTER_TICKS = 256
 
 
 class Broadcast:
-    def __init__(self, name: str, helpers: Helpers, tell: Callable[[str], None]) -> None:
-        self._loop, self._tell = asyncio.get_running_loop(), tell
-        self._feed = Feed(name, lambda cause: call_on(self._loop, self._announce))
-        self.source = source = self._feed.source
-        self._tracker = LiveTracker(helpers, source.display.size, source.display.colours, source.name)
-        self._size = encoded_size(*source.display.size)
-        self._plain, self._drawn = (Encoder(self._size, source.rate, source.display.colours) for _ in range(2))
-        self._overlay = Overlay(helpers.options.label_kind)
+    """`show` is for the thread that tracks, and all else for the event loop."""
+
+    def __init__(
+        self, loop: asyncio.AbstractEventLoop, name: str, display: Display, rate: Fraction, labels: LabelKind
+    ) -> None:
+        self.name, self.display, self.rate = name, display, rate
+        self.id = secrets.token_urlsafe(8)  # ids and times go on for as long as this stays the same
+        self._loop, self._size, self._overlay = loop, encoded_size(*display.size), Overlay(labels)
+        self._plain, self._drawn = (Encoder(self._size, rate, display.colours) for _ in range(2))
         self._viewers: dict[Peer, ViewerTrack] = {}
-        self._thread = threading.Thread(target=self._run, name="textdet-broadcast", daemon=True)
-        self.ended = asyncio.Event()
-        self._feed.start()
-        self._thread.start()
+        self._status: Entry | None = None
+        self._pts = 0
 
-    def status(self) -> Entry | None:
-        return {"status": "reconnecting", "reason": self._feed.trouble} if self._feed.trouble else None
+    @property
+    def is_watched(self) -> bool:
+        return bool(self._viewers)
 
-    def _announce(self) -> None:
-        self._tell(f"{self.source.name}: " + (f"{self._feed.trouble}; reopening" if self._feed.trouble else "is back"))
+    def announce(self, trouble: str | None) -> None:
+        """Tell the viewers why the video has stopped, or that it is back."""
+        self._status = {"status": "reconnecting", "reason": trouble} if trouble else None
         for peer in self._viewers:
-            peer.tell(self.status() or {"status": "playing"})
+            peer.tell(self._status or {"status": "playing"})
 
     def join(self, peer: Peer) -> ViewerTrack:
         """A viewer with no data channel gets the boxes drawn into its video."""
         track = self._viewers[peer] = ViewerTrack()
-        (self._plain if peer.has_channel else self._drawn).tracks.add(track)
-        peer.greeting = self.status
+        (self._plain if peer.offer.has_channel else self._drawn).tracks.add(track)
+        peer.greeting = lambda: self._status
         return track
 
     def leave(self, peer: Peer) -> None:
         if track := self._viewers.pop(peer, None):
-            (self._plain if peer.has_channel else self._drawn).tracks.discard(track)
+            (self._plain if peer.offer.has_channel else self._drawn).tracks.discard(track)
 
-    def _run(self) -> None:
-        pts = 0
-        try:
-            for frame, arrived in self._feed.frames:
-                if not self._viewers:
-                    continue
-                result = self._tracker.step(frame)
-                pts = max(round(frame.time / RTP_TIME_BASE) + random.randrange(JITTER_TICKS), pts + 1)
-                entry = live_entry(result, self.source.display.size) | {"rtp": pts % 2**32}
-                call_on(self._loop, self._send, entry, arrived)
-                for encoder in self._plain, self._drawn:
-                    if encoder.tracks:
-                        self._encode(encoder, frame, result, pts)
-        finally:
-            call_on(self._loop, self.ended.set)
+    def end(self) -> None:
+        for peer in self._viewers:
+            peer.closed.set()
 
-    def _encode(self, encoder: Encoder, frame: Frame, result: FrameResult, pts: int) -> None:
-        picture = frame_of(frame.planes.resized(*self._size), self.source.display.colours, self._size)
+    def show(self, frame: Frame, result: FrameResult, entry: Entry, arrived: float) -> None:
+        self._pts = max(round(frame.time / RTP_TIME_BASE) + random.randrange(JITTER_TICKS), self._pts + 1)
+        call_on(self._loop, self._send, entry | {"rtp": self._pts % 2**32}, arrived)
+        for encoder in self._plain, self._drawn:
+            if encoder.tracks:
+                self._encode(encoder, frame, result)
+
+    def _encode(self, encoder: Encoder, frame: Frame, result: FrameResult) -> None:
+        picture = frame_of(frame.planes.resized(*self._size), self.display.colours, self._size)
         if encoder is self._drawn and len(words := result.words):
             quads = words.quads * np.divide(self._size, frame.planes.size)
             self._overlay.draw(planes_of(picture).channels, quads, words.tracks, words.lines, words.texts, frame.time)
-        call_on(self._loop, encoder.hand_out, encoder.encode(picture, pts))
+        call_on(self._loop, encoder.hand_out, encoder.encode(picture, self._pts))
 
     def _send(self, entry: Entry, arrived: float) -> None:
         for peer in self._viewers:
             peer.send_frame(entry, arrived)
-
-    def close(self) -> None:
-        self._feed.close()
-        self._thread.join(0.5)

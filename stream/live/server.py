@@ -16,14 +16,15 @@ from aiohttp import web
 from aiortc import RTCIceServer
 
 from stream.exports.entries import head_entry
-from stream.live.access import PUBLIC_FILES, Access
+from stream.live.access import PUBLIC_FILES, Access, print_link
 from stream.live.broadcast import Broadcast
-from stream.live.camera import Camera
-from stream.live.peer import BadOffer, Peer
+from stream.live.camera import USUAL_RATE, Camera
+from stream.live.offers import BadOffer, Offer
+from stream.live.peer import Peer
+from stream.live.player import Player
 from stream.options import Options
 from stream.pipeline.concurrency import call_on
 from stream.pipeline.realtime import Helpers
-from stream.video.addresses import is_file
 from textdet.errors import TextdetError
 
 MAX_VIEWERS, MAX_CAMERAS, MAX_OFFER_BYTES = 16, 4, 65536
@@ -48,6 +49,7 @@ class Settings:
     cert: Path | None = None
     key: Path | None = None
     ice_servers: Sequence[str] = ()
+    origins: Sequence[str] = ()
 
 
 def _ice_server(url: str) -> RTCIceServer:
@@ -58,8 +60,9 @@ def _ice_server(url: str) -> RTCIceServer:
 
 
 class Endpoints:
-    def __init__(self, helpers: Helpers, broadcast: Broadcast | None, ice_servers: list[RTCIceServer]) -> None:
-        self._helpers, self._broadcast, self._ice_servers = helpers, broadcast, ice_servers
+    def __init__(self, helpers: Helpers, source: Broadcast | None, ice_servers: list[RTCIceServer]) -> None:
+        self._helpers, self._source, self._ice_servers = helpers, source, ice_servers
+        self._incoming: dict[Peer, Broadcast] = {}
         self._peers: dict[str, Peer] = {}
         self._minders: set[asyncio.Task[None]] = set()
 
@@ -67,65 +70,80 @@ class Endpoints:
         async def page(_: web.Request) -> web.FileResponse:
             return web.FileResponse(PAGE / "index.html")
 
+        async def options(_: web.Request) -> web.Response:
+            return web.Response(headers={"Accept-Post": "application/sdp"})
+
         return [
             web.get("/", page),
             web.static(PUBLIC_FILES, PAGE),
             web.get("/info", self._info),
             web.post("/{way:whip|whep}", self._connect),
             web.delete("/{way:whip|whep}/{id}", self._disconnect),
+            web.options("/{path:.*}", options),
         ]
 
+    @property
+    def _shown(self) -> Broadcast | None:
+        """What a new viewer gets. Of several senders the newest, since one that has crashed lingers for a while."""
+        return self._source or next(reversed(self._incoming.values()), None)
+
     async def _info(self, _: web.Request) -> web.Response:
-        source, settings = self._broadcast and self._broadcast.source, self._helpers.searcher.settings
-        name, size, rate = (source.name, source.display.size, source.rate) if source else ("camera", (1, 1), 30)
-        name = Path(name).name if is_file(name) else name  # a viewer has no business with the server's folders
+        settings, shown = self._helpers.searcher.settings, self._shown
+        head = shown and head_entry(shown.name, shown.display.size, float(shown.rate), settings)
+        watch = shown and {"id": shown.id, "head": head}
+        send = None if self._source else {"head": head_entry("camera", (1, 1), float(USUAL_RATE), settings)}
         servers = [{key: value for key, value in vars(server).items() if value} for server in self._ice_servers]
-        head = head_entry(name, size, float(rate), settings)
-        return web.json_response({"mode": "watch" if source else "send", "head": head, "iceServers": servers})
+        labels = self._helpers.options.label_kind
+        return web.json_response({"watch": watch, "send": send, "labels": labels, "iceServers": servers})
 
     async def _connect(self, request: web.Request) -> web.Response:
-        sends = request.match_info["way"] == "whip"
-        if sends == bool(self._broadcast):
-            raise web.HTTPNotFound(
-                text="This server shows its own source: use /whep."
-                if sends
-                else "This server has no source: use /whip."
-            )
+        sends, shown = request.match_info["way"] == "whip", self._shown
+        if sends and self._source:
+            raise web.HTTPNotFound(text="This server shows its own source: use /whep.")
+        if not (sends or shown):
+            raise web.HTTPNotFound(text="This server has no source, and none is being sent to /whip.")
         if request.content_type != "application/sdp":
             raise web.HTTPUnsupportedMediaType(text="Send the offer as application/sdp.")
         try:
             offer = (await asyncio.wait_for(request.read(), OFFER_SECONDS)).decode(errors="replace")
         except TimeoutError:
             raise web.HTTPRequestTimeout from None
-        if len(self._peers) >= (most := MAX_CAMERAS if sends else MAX_VIEWERS):
+        most = MAX_CAMERAS if sends else MAX_VIEWERS
+        if sum(peer.offer.sends == sends for peer in self._peers.values()) >= most:
             raise web.HTTPServiceUnavailable(
                 text=f"The server is full: it takes {most} at once.", headers={"Retry-After": "5"}
             )
         try:
-            peer = Peer(offer, self._ice_servers, sends=sends)
-            answer = await self._admit(peer)
+            peer = Peer(Offer(offer, sends=sends), self._ice_servers)
+            answer = await self._admit(peer, None if sends else shown)
         except BadOffer as error:
             raise web.HTTPBadRequest(text=str(error)) from None
         headers = {"Location": f"{request.path}/{peer.id}"}
         return web.Response(status=201, body=answer.encode(), content_type="application/sdp", headers=headers)
 
-    async def _admit(self, peer: Peer) -> str:
+    async def _admit(self, peer: Peer, watched: Broadcast | None) -> str:
+        def publish(broadcast: Broadcast) -> None:
+            if not peer.closed.is_set():
+                self._incoming[peer] = broadcast
+
         self._peers[peer.id] = peer
-        self._minders.add(minder := asyncio.create_task(self._mind(peer)))
+        self._minders.add(minder := asyncio.create_task(self._mind(peer, watched)))
         minder.add_done_callback(self._minders.discard)
-        if not self._broadcast:
-            Camera(peer, self._helpers)
+        if not watched:
+            Camera(peer, self._helpers, publish)
         try:
-            return await peer.answer(self._broadcast.join(peer) if self._broadcast else None)
+            return await peer.answer(watched.join(peer) if watched else None)
         except BaseException:
             peer.closed.set()
             raise
 
-    async def _mind(self, peer: Peer) -> None:
+    async def _mind(self, peer: Peer, watched: Broadcast | None) -> None:
         await peer.closed.wait()
         del self._peers[peer.id]
-        if self._broadcast:
-            self._broadcast.leave(peer)
+        if watched:
+            watched.leave(peer)
+        if sent := self._incoming.pop(peer, None):
+            sent.end()
         await peer.close()
 
     async def _disconnect(self, request: web.Request) -> web.Response:
@@ -148,24 +166,22 @@ async def _add_headers(_: web.Request, response: web.StreamResponse) -> None:
 @asynccontextmanager
 async def running(settings: Settings, options: Options, tell: Tell) -> AsyncIterator[tuple[str, asyncio.Event]]:
     """A server, as its link and an event that is set if it cannot go on."""
-    access, ice_servers = (
-        Access(settings.host, settings.cert, settings.key),
-        list(map(_ice_server, settings.ice_servers)),
-    )
+    access = Access(settings.host, settings.cert, settings.key, settings.origins)
+    ice_servers = list(map(_ice_server, settings.ice_servers))
     async with AsyncExitStack() as stack:
         if not access.address.is_unspecified:
             # aioice has no setting for this, and would take video on every address but loopback.
             stack.callback(setattr, aioice.ice, "get_host_addresses", aioice.ice.get_host_addresses)
             aioice.ice.get_host_addresses = lambda use_ipv4, use_ipv6: [str(access.address)]
         stack.callback((helpers := Helpers(options)).close)
-        broadcast = Broadcast(settings.source, helpers, tell) if settings.source else None
-        if broadcast:
-            stack.callback(broadcast.close)
-        endpoints = Endpoints(helpers, broadcast, ice_servers)
+        player = Player(settings.source, helpers, tell) if settings.source else None
+        if player:
+            stack.callback(player.close)
+        endpoints = Endpoints(helpers, player and player.broadcast, ice_servers)
         stack.push_async_callback(endpoints.close)
         app = web.Application(middlewares=[access.guard], client_max_size=MAX_OFFER_BYTES)
         app.add_routes(endpoints.routes())
-        app.on_response_prepare.append(_add_headers)
+        app.on_response_prepare.extend([_add_headers, access.add_headers])
         runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.1, keepalive_timeout=15)
         await runner.setup()
         stack.push_async_callback(runner.cleanup)
@@ -173,7 +189,7 @@ async def running(settings: Settings, options: Options, tell: Tell) -> AsyncIter
             await web.TCPSite(runner, str(access.address), settings.port, ssl_context=access.tls).start()
         except OSError as error:
             raise TextdetError(f"cannot listen on {settings.host}, port {settings.port}: {error.strerror}") from error
-        yield access.link(runner.addresses[0][1]), broadcast.ended if broadcast else asyncio.Event()
+        yield access.link(runner.addresses[0][1]), player.ended if player else asyncio.Event()
 
 
 def serve(settings: Settings, options: Options, tell: Tell) -> None:
@@ -186,7 +202,7 @@ def serve(settings: Settings, options: Options, tell: Tell) -> None:
         async with running(settings, options, tell) as (link, failed):
             gc.freeze()  # or each full collection would stall the video to go through the libraries' objects
             gc.set_threshold(2000)  # closed connections leave cycles
-            print(link, flush=True)
+            print_link(link)
             tell("open that link in a browser; Ctrl-C stops the server")
             await failed.wait()
             raise TextdetError("the source can no longer be shown")

@@ -68,6 +68,7 @@ class Helpers:
 class LiveTracker:
     def __init__(self, helpers: Helpers, size: tuple[int, int], colours: Colours, name: str) -> None:
         self._helpers, self._colours, self._region = helpers, colours, Region(helpers.options.region, size, name)
+        self.size = size
         self._transcriber, searcher = transcriber_for(helpers.options, colours), helpers.searcher
         self._tracker = Hindsight(seconds=0, max_frames=0, min_score=searcher.min_score, read=searcher.read_again)
         self._reporter = Reporter(self._region, self._transcriber)
@@ -96,6 +97,9 @@ class LiveTracker:
             self._look = self._helpers.reading.submit(self._transcriber.look, planes, frame.time, words.tracks, words)
         return result
 
+    def text_score(self, track: int) -> float | None:
+        return self._transcriber.text(track)[1] if self._transcriber else None
+
     def _finished_search(self, picture: Picture) -> Found | None:
         """What the detector has found, if it is done, as it lies on this picture."""
         self._since = [*(self._since if len(self._since) < MAX_CARRIED else self._since[::2]), picture]
@@ -111,10 +115,8 @@ class LiveTracker:
             self._since = [picture]
             if self._wanted:
                 search = self._helpers.searcher.search
-                self._search, self._wanted = (
-                    self._helpers.detecting.submit(search, planes, self._colours, self._wanted),
-                    [],
-                )
+                self._search = self._helpers.detecting.submit(search, planes, self._colours, self._wanted)
+                self._wanted = []
 
 
 def follow_live(source: PathName, **options: Unpack[LiveKeywords]) -> Generator[FrameResult, None, None]:

@@ -51,11 +51,11 @@ def choose(survey: Survey, patterns: Patterns) -> Choice:
     """A word that matches at any time is covered. It is spared only if it never said anything else."""
     covered, kept = dict.fromkeys(survey.words if patterns.covers_all else (), ""), set[int]()
     for tracks, line in _readings(survey) if patterns.needs_text else ():
-        matched = np.flatnonzero(patterns.matches(line))
+        matched = np.flatnonzero(patterns.matches(line)).tolist()
         secret = "".join(line.texts[n] for n in matched)
         for n in matched:
             covered[tracks[n]] = max(covered.get(tracks[n], ""), secret, key=lambda text: (len(text), text))
-        for n in np.flatnonzero(patterns.keeps(line)):
+        for n in np.flatnonzero(patterns.keeps(line)).tolist():
             word = survey.words[tracks[n]]
             if word.text in line.texts[n] and all(_is_part(text, word.text) for text in word.texts if text):
                 kept.add(tracks[n])

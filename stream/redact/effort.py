@@ -46,10 +46,8 @@ def for_survey(options: Options, patterns: Patterns) -> Options:
 
 
 def for_check(options: Options) -> Options:
-    return _FinerOptions(
-        **vars(options)
-        | {"read": False, "min_score": CHECK_MIN_SCORE if options.min_score is None else options.min_score}
-    )
+    min_score = CHECK_MIN_SCORE if options.min_score is None else options.min_score
+    return _FinerOptions(**vars(replace(options, read=False, min_score=min_score)))
 
 
 def _lie_on(words: ReadWords, quads: np.ndarray) -> np.ndarray:

@@ -11,7 +11,7 @@ from aiohttp import web
 
 from stream.exports.entries import printable
 from stream.exports.pieces import box_at, clock
-from stream.live.access import PUBLIC_FILES, Access
+from stream.live.access import PUBLIC_FILES, Access, print_link
 from stream.options import PathName
 from stream.search.database import Database, open_index
 from stream.search.frames import frame_at, media_type
@@ -171,7 +171,7 @@ def browse_index(
         listener = socket.create_server((str(access.address), port), family=family)
     except OSError as error:
         raise TextdetError(f"cannot listen on {host}, port {port}: {error.strerror}") from error
-    print(access.link(listener.getsockname()[1]), flush=True)
+    print_link(access.link(listener.getsockname()[1]))
     web.run_app(
         app,
         sock=listener,

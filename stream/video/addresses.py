@@ -11,7 +11,6 @@ _ADDRESS = re.compile(r"[a-z][a-z0-9+]+://", re.IGNORECASE)  # also of a kind th
 _HOST = re.compile(r"[\w.:-]+")
 _NETWORK = re.compile(r"(rtsps?|rtmps?|https?)://", re.IGNORECASE)
 _CAMERA = re.compile(r"/dev/(video\d+|v4l/.+)|camera:.+")
-_CAMERA_FORMAT = {"darwin": "avfoundation", "win32": "dshow"}.get(sys.platform, "v4l2")
 
 
 def is_network(name: str | os.PathLike[str]) -> bool:
@@ -22,9 +21,16 @@ def is_file(name: str | os.PathLike[str]) -> bool:
     return not (name == STANDARD_INPUT or is_network(name) or _CAMERA.fullmatch(os.fspath(name)))
 
 
-def device_address(name: str) -> tuple[str, str | None]:
-    """What FFmpeg is to open for standard input or a camera, and as which format if it cannot tell."""
-    return ("pipe:0", None) if name == STANDARD_INPUT else (name.removeprefix("camera:"), _CAMERA_FORMAT)
+def device_address(name: str) -> tuple[str, str | None, dict[str, str]]:
+    """What FFmpeg is to open for standard input or a camera, as which format if it cannot tell, and its options."""
+    if name == STANDARD_INPUT:
+        return "pipe:0", None, {}
+    device = name.removeprefix("camera:")
+    if sys.platform == "darwin":  # cameras there refuse FFmpeg's default of 29.97
+        return device, "avfoundation", {"framerate": "30"}
+    if sys.platform == "win32":
+        return f"video={device.removeprefix('video=')}", "dshow", {}
+    return device, "v4l2", {}
 
 
 def _host_and_port(address: str) -> tuple[str, int | None]:

@@ -1,6 +1,7 @@
 """The packets of a source: the video's for the decoder, and the others kept for remuxing."""
 
 import math
+import time
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 
@@ -10,10 +11,11 @@ from av.stream import Stream
 
 from stream.video.damage import loss_test, stated_duration
 from stream.video.discontinuities import Timeline
-from stream.video.opening import Input
+from stream.video.opening import NETWORK_TIMEOUT, Input
 from stream.video.timestamps import exact
 
 MISSING_END = 0.5  # seconds. A file that ends this much sooner than its header says was cut off
+RETRY_SECONDS = 0.003
 SOUND_LEAD = 0.2  # seconds of sound kept from before an excerpt, for its decoder to settle
 
 
@@ -41,10 +43,24 @@ class Demuxer:
         """Something is wrong with the video at about the point that has been read."""
         self.damage_time, self._is_spoilt = self._video_time, True
 
+    def _packets(self) -> Iterator[av.Packet]:
+        """A camera on macOS does not wait for its next frame, but says to try again."""
+        last = time.monotonic()
+        while not self.stopped:
+            try:
+                for packet in self._container.demux():
+                    yield packet
+                    last = time.monotonic()
+                return
+            except BlockingIOError:
+                if time.monotonic() - last > NETWORK_TIMEOUT:
+                    raise
+                time.sleep(RETRY_SECONDS)
+
     def video_packets(self) -> Iterator[av.Packet | None]:
         """They end with None, which drains a decoder."""
         try:
-            for packet in self._container.demux():
+            for packet in self._packets():
                 if self.stopped:
                     return
                 if packet.size or packet.pts is not None:

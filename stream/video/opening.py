@@ -40,8 +40,8 @@ def open_input(name: PathName) -> Input:
             return _open_local(Path(name))
         if is_network(name):
             return _open_network(os.fspath(name))
-        url, kind = device_address(os.fspath(name))
-        return Input(av.open(url, "r", kind, OPTIONS))
+        url, kind, options = device_address(os.fspath(name))
+        return Input(av.open(url, "r", kind, OPTIONS | options))
     except (av.FFmpegError, OSError, ValueError) as error:
         raise TextdetError(f"{shown_name(name)}: {cause_of(error)}") from None  # the error holds the whole address
 

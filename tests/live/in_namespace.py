@@ -13,6 +13,7 @@ from clips import sign, write_video
 from network import ADDRESS
 
 from stream import load_tracks
+from textdet.geometry import intersections, quads_of_boxes
 
 # The span of the white letters in the video's top row, and of the boxes over them, both on one frame and in its pixels.
 SPANS = """() => new Promise((done) => video.requestVideoFrameCallback(() => {
@@ -35,8 +36,72 @@ def swaying(reach):
 def box_errors(page):
     page.evaluate("() => Object.assign(document.querySelector('main').style, {width: '640px', height: '384px'})")
     page.locator("#count", has_text="4").wait_for()
+    page.select_option("#labels", "none")
     page.wait_for_timeout(500)
-    return np.abs([np.subtract(*page.evaluate(SPANS)) for _ in range(30)]).max(axis=1)
+    outline = [2, -2]  # it lies outside the box
+    return np.abs([np.subtract(*page.evaluate(SPANS)) - outline for _ in range(30)]).max(axis=1)
+
+
+def downloaded(page, folder, button="#download"):
+    with page.expect_download() as download:
+        page.click(button)
+    download.value.save_as(path := folder / "live.json")
+    schema = json.loads(files("stream.exports").joinpath("tracks.schema.json").read_text())
+    jsonschema.validate(json.loads(path.read_text()), schema)
+    return load_tracks(path)
+
+
+def test_the_page_lists_the_text_and_follows_a_server_with_another_command(tmp_path):
+    first, second = (write_video(tmp_path / name, swaying(0)) for name in ("first.mp4", "second.mp4"))
+    with chromium() as page:
+        failures = []
+        page.on("response", lambda reply: reply.ok or failures.append(reply.url))
+        with server(first, "--read") as (link, _):
+            page.goto(link)
+            page.locator("#lines li", has_text="Open daily").hover()
+            assert page.locator("#lines li").all_inner_texts() == ["Market Street", "Open daily"]
+            page.click("#toggle")
+            page.wait_for_timeout(1000)
+            page.click("#toggle")
+            page.locator("#count", has_text="4").wait_for()
+        with server(second):
+            page.locator("#source", has_text="second.mp4").wait_for()
+            page.locator("#count", has_text="4").wait_for()
+            assert page.locator("#reading").is_hidden()
+            new, old = downloaded(page, tmp_path), downloaded(page, tmp_path, "#earlier")
+        with server():
+            page.get_by_text("Choose a camera").wait_for()
+    assert not failures
+    assert (old.video["source"], new.video["source"]) == ("first.mp4", "second.mp4")
+    assert sorted(track["track"] for track in old.tracks) == [1, 2, 3, 4]  # as on screen, before and after the break
+    assert all(track["text_score"] for track in old.tracks)
+    assert max(back - lost for lost, back in old.skipped) > 0.9
+
+
+def test_the_page_fits_a_turned_camera_into_its_recording_and_places_labels_clear_of_words():
+    script = """async () => {
+      const [{ Recording }, { Placer }] = [await import("/page/recording.js"), await import("/page/labels.js")];
+      const recording = new Recording({});
+      const word = { track: 1, line: 1, box: [0, 0, 400, 100], quad: [] };
+      for (const [n, [width, height]] of [[1280, 720], [720, 1280]].entries()) {
+        recording.interrupt(n);
+        recording.add({ frame: 0, time: 0, words: [word], lines: [], ended: [], width, height }, 9 * n);
+      }
+      const corners = [...Array(40).keys()].map((n) => [(n * 83) % 300, (n * 47) % 200]);
+      const boxes = corners.map(([x, y]) => [x, y, x + 30, y + 9]);
+      const labels = boxes.map((box, id) => ({ id, width: 25, boxes: [box] }));
+      const placed = new Placer().place(labels, boxes, 12, [320, 200], 0).map(({ box }) => box);
+      return [JSON.parse(recording.frames[1]), boxes, placed];
+    }"""
+    with server() as (link, _), chromium() as page:
+        page.goto(link)
+        turned, words, labels = page.evaluate(script)
+    assert (turned["time"], turned["words"][0]["box"]) == (9, [437.5, 0, 662.5, 56.25])
+    words, labels = (quads_of_boxes(np.array(boxes, float)) for boxes in (words, labels))
+    assert len(labels) > 20
+    assert (labels == labels.clip(0, (320, 200))).all()
+    assert not intersections(labels, words).any()
+    assert not np.triu(intersections(labels, labels), 1).any()
 
 
 def test_boxes_land_on_the_very_frame_of_a_source_and_the_page_reconnects(tmp_path):
@@ -49,13 +114,10 @@ def test_boxes_land_on_the_very_frame_of_a_source_and_the_page_reconnects(tmp_pa
         page.get_by_text("Trying again").wait_for()
         with server(video):
             page.locator("#count", has_text="4").wait_for()
-            with page.expect_download() as download:
-                page.click("#download")
-            download.value.save_as(tmp_path / "live.json")
-    schema = json.loads(files("stream.exports").joinpath("tracks.schema.json").read_text())
-    jsonschema.validate(json.loads((tmp_path / "live.json").read_text()), schema)
-    saved = load_tracks(tmp_path / "live.json")
+            saved = downloaded(page, tmp_path)
     assert len(saved.tracks) >= 8
+    lost, back = saved.skipped[-1]
+    assert back - lost > 0.5
     assert (np.diff([[frame["frame"], frame["time"]] for frame in saved.frames], axis=0) > 0).all()
 
 

@@ -3,11 +3,12 @@
 import asyncio
 import functools
 import json
+import re
 import signal
 import subprocess
 import threading
 from contextlib import asynccontextmanager, closing
-from itertools import islice
+from itertools import count, islice
 
 import aiohttp
 import av
@@ -21,10 +22,14 @@ from viewer import SDP, Client
 
 from stream import follow_live
 from stream.live import encoding, server
+from stream.live.access import Access
+from stream.live.certificate import certificate_in
+from stream.live.offers import Offer
 from stream.live.peer import MAX_BUFFERED, Peer
 from stream.live.server import Settings, running
 from stream.live.slot import Slot
 from stream.options import Options
+from textdet import TextdetError
 from textdet.geometry import ious
 
 
@@ -60,6 +65,9 @@ async def test_a_camera_gets_its_words_back():
         message = await client.message(lambda m: sum("text" in word for word in m["words"]) == 4)
         assert on_sign(message)
         assert [word["text"] for word in message["words"]] == ["Market", "Street", "Open", "daily"]
+        assert [line["text"] for line in message["lines"]] == ["Market Street", "Open daily"]
+        assert all(word["text_score"] > 0.5 for word in message["words"])
+        assert (await http.post("/whep", data="", headers=SDP)).status == 404  # nobody else sees it
         assert message["words"][0]["velocity"] == pytest.approx([0, 0], abs=30)
         assert message.keys() >= {"frame", "time", "keyframe", "searched", "words", "ended"}
 
@@ -79,6 +87,85 @@ async def test_viewers_share_one_looping_source_and_one_without_a_channel_sees_b
 
         assert await most_colourful(bare) > 50
         assert await most_colourful(first) == 0
+
+
+def send_with_ffmpeg(address, stopped):
+    """FFmpeg's WHIP muxer, with x264's default profile."""
+    with av.open(address, "w", "whip") as output:
+        video = output.add_stream("libx264", 25, {"tune": "zerolatency", "g": "25"})
+        video.cctx.height, video.cctx.width = sign()[0].shape[:2]
+        for number in count():
+            frame = av.VideoFrame.from_ndarray(sign()[0], "rgb24")
+            frame.pts = number
+            output.mux(video.encode(frame))
+            if stopped.wait(0.04):
+                return
+
+
+@in_loop
+async def test_viewers_watch_what_ffmpeg_sends_until_it_stops():
+    async with served() as http:
+        stopped = threading.Event()
+        sending = asyncio.create_task(asyncio.to_thread(send_with_ffmpeg, f"{(await http.get('/')).url}whip", stopped))
+        try:
+            while not ((await (await http.get("/info")).json())["watch"] or sending.done()):
+                await asyncio.sleep(0.1)
+            async with Client(http) as viewer:
+                assert on_sign(await viewer.message())
+                assert (await viewer.video.receiver.track.recv()).width == sign()[0].shape[1]
+                stopped.set()
+                while viewer.peer.connectionState != "closed":
+                    await asyncio.sleep(0.1)
+        finally:
+            stopped.set()
+            await sending
+
+
+@in_loop
+async def test_an_offer_gets_a_codec_that_it_named_or_the_reason():
+    async with served() as http:
+        offer = await (client := Client(http, SignCamera())).offer()
+        await client.peer.close()
+        high = re.sub("profile-level-id=42..", "profile-level-id=6400", offer)
+        answer = await (await http.post("/whip", data=high, headers=SDP)).text()
+        assert "profile-level-id=64" in answer
+        assert "profile-level-id=42" not in answer
+        one_packet_a_unit = offer.replace("packetization-mode=1", "packetization-mode=0")
+        assert "VP8" in await (await http.post("/whip", data=one_packet_a_unit, headers=SDP)).text()
+        refusal = await http.post("/whip", data=one_packet_a_unit.replace("VP8", "VP9"), headers=SDP)
+        assert (refusal.status, "packetization-mode=1" in await refusal.text()) == (400, True)
+
+
+@in_loop
+async def test_only_a_named_origin_may_connect_and_it_needs_the_token(clip, monkeypatch):
+    monkeypatch.setenv("TEXTDET_TOKEN", token := "the-same-on-every-start")
+    player = {"Origin": "https://player.example"}
+    async with running(Settings(str(clip), port=0, origins=["https://Player.example:443/"]), Options(), print) as run:
+        base, given = run[0].split("?token=")
+        assert given == token
+        async with aiohttp.ClientSession(base) as http:
+            assert (await http.options("/whep")).headers["Accept-Post"] == "application/sdp"
+            assert (await http.options("/whep", headers={"Origin": "https://other.example"})).status == 403
+            asked = await http.options("/whep", headers=player)
+            assert (asked.status, asked.headers["Access-Control-Allow-Origin"]) == (200, player["Origin"])
+            offer = await (client := Client(http)).offer()
+            await client.peer.close()
+            assert (await http.post("/whep", data=offer, headers=SDP | player)).status == 401
+            reply = await http.post("/whep", data=offer, headers=SDP | player | {"Authorization": f"Bearer {token}"})
+            assert (reply.status, "Location" in reply.headers["Access-Control-Expose-Headers"]) == (201, True)
+
+
+@pytest.mark.parametrize("origin", ["*", "null", "player.example", "https://player.example/page"])
+def test_what_is_no_origin_is_refused(origin):
+    with pytest.raises(TextdetError, match="allow-origin"):
+        Access("127.0.0.1", None, None, [origin])
+
+
+def test_a_certificate_is_private_and_kept_while_its_names_will_do(tmp_path):
+    first = (path := certificate_in(tmp_path, ["box", "192.0.2.1"])).read_bytes()
+    assert path.stat().st_mode & 0o077 == 0
+    assert certificate_in(tmp_path, ["box"]).read_bytes() == first
+    assert certificate_in(tmp_path, ["box", "192.0.2.2"]).read_bytes() != first
 
 
 @in_loop
@@ -163,7 +250,7 @@ async def test_a_stalled_viewer_misses_frames_but_no_ended_track():
             self.sent += (json.loads(text),)
 
     async with served() as http:
-        peer = Peer(await (client := Client(http)).offer(), [], sends=False)
+        peer = Peer(Offer(await (client := Client(http)).offer(), sends=False), [])
         peer.connection.emit("datachannel", channel := Channel())
         for frame in range(3):
             channel.bufferedAmount *= frame < 2

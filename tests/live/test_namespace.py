@@ -10,13 +10,13 @@ from network import can_isolate, isolated
 TESTS = Path(__file__).with_name("in_namespace.py")
 
 
-@pytest.mark.parametrize("kind", ["boxes_land or refused_camera", "beyond_loopback"])
+@pytest.mark.parametrize("kind", ["not beyond_loopback", "beyond_loopback"])
 def test_in_a_network_of_their_own(kind):
     if not can_isolate():
         pytest.skip("needs unshare, iproute2 and the right to make a network namespace")
-    if "camera" in kind and not shutil.which("chromium"):
+    if kind.startswith("not") and not shutil.which("chromium"):
         pytest.skip("needs Chromium")
     direct = {name: value for name, value in os.environ.items() if not name.lower().endswith("_proxy")}
     command = isolated(sys.executable, "-m", "pytest", "-q", "--tb=short", TESTS, "-k", kind)
-    run = subprocess.run(command, env=direct, capture_output=True, text=True, timeout=400)
+    run = subprocess.run(command, env=direct, capture_output=True, text=True, timeout=900)
     assert run.returncode == 0, run.stdout + run.stderr

@@ -76,7 +76,7 @@ def _choose(stretches: list[list[_Reading]], bonus: Bonus) -> list[_Reading]:
 
 
 def best_text(chances: np.ndarray, bonus: Bonus) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """From (steps, classes): each symbol's step, its class and its chance. A stretch's doubt is shared by its symbols."""
+    """From (steps, classes): each symbol's step, its class and its chance. A stretch's symbols share its doubt."""
     stretches = _stretches(chances)
     chosen = _choose(stretches, bonus)
     steps = np.array([step for reading in chosen for step in reading.steps], int)

@@ -1,29 +1,32 @@
 // The controls, and what happens between Start and Stop.
 
-import { Connection, Refusal, request } from "./connection.js";
+import { cameraOptions, openCamera } from "./cameras.js";
+import { Connection, Refusal, serverInfo } from "./connection.js";
+import { LineList } from "./line_list.js";
 import { Matcher } from "./matching.js";
-import { draw } from "./overlay.js";
+import { Overlay } from "./overlay.js";
 import { Recording } from "./recording.js";
 
 const ui = Object.fromEntries([...document.querySelectorAll("[id]")].map((element) => [element.id, element]));
-const SCREEN = "screen";
-const NOTHING = { width: 1, height: 1, words: [] };
+const INCOMING = "incoming";
+const NOTHING = { width: 1, height: 1, words: [], lines: [] };
 const MAX_AHEAD = 0.15; // seconds: further on, a guess is worse than a late box
-const CAMERA_ERRORS = {
-  NotAllowedError: "The browser was not allowed to use the camera or the screen. Allow it beside the address bar, then press Start.",
-  NotFoundError: "No camera was found. Connect one, or share a screen.",
-  NotReadableError: "The camera could not be opened. Another program may be using it.",
-  OverconstrainedError: "That camera is no longer there. Choose another.",
-};
+const SILENT_SECONDS = 4;
+const CHOOSE = "Choose a camera or a screen, and press Start. The video goes only to this server.";
 
-const recording = new Recording();
-let info, camera, connection, matcher, retry;
+const [overlay, lineList] = [new Overlay(ui.boxes), new LineList(ui.lines, redraw)];
+const earlier = []; // recordings of other videos, which have yet to be saved
+let info, recording, camera, connection, matcher, retry;
 let running = false;
 let failures = 0;
 let shown = NOTHING; // the message to draw
 let arrivals = []; // how late each recent message was, but for a constant
+let heardAt = 0;
 let transit = 0;
 let frames = 0;
+
+const now = () => performance.now() / 1000;
+const watches = () => !info.send || ui.device.value === INCOMING;
 
 function show(state, tone, notice = "") {
   ui.state.textContent = state;
@@ -35,14 +38,28 @@ function show(state, tone, notice = "") {
 /** Seconds from a camera frame's capture until now. The least late of the recent messages had only the usual way. */
 function ageOf(message) {
   const usual = transit + Math.min(...arrivals.map(({ delay }) => delay));
-  return performance.now() / 1000 - message.time - Math.min(...arrivals.map(({ late }) => late)) + usual;
+  return now() - message.time - Math.min(...arrivals.map(({ late }) => late)) + usual;
 }
 
 function redraw() {
   const words = shown.words.filter((word) => word.score >= ui.score.valueAsNumber);
+  const inView = new Set(words.map(({ line }) => line));
+  lineList.show(shown.lines.filter(({ line }) => inView.has(line)));
   const ahead = camera && words.length ? Math.min(ageOf(shown), MAX_AHEAD) : 0;
-  draw(ui.boxes, { ...shown, words }, { ahead, ids: ui.ids.checked });
+  const marked = inView.has(lineList.marked) ? lineList.marked : null;
+  overlay.draw({ ...shown, words }, { ahead, labels: ui.labels.value, marked });
   ui.count.textContent = shown === NOTHING ? "-" : words.length;
+}
+
+function clear() {
+  shown = NOTHING;
+  redraw();
+}
+
+function showDownloads() {
+  ui.download.disabled = !recording?.frames.length;
+  ui.download.textContent = recording?.full ? "Download tracks (full)" : "Download tracks";
+  ui.earlier.hidden = !earlier.length;
 }
 
 function onVideoFrame(_, { rtpTimestamp }) {
@@ -54,51 +71,97 @@ function onVideoFrame(_, { rtpTimestamp }) {
   redraw();
 }
 
+function pause(state, notice) {
+  recording.interrupt();
+  clear();
+  show(state, "busy", notice);
+}
+
 function onMessage(message) {
   if (message.status === "refused") return stop(message.reason);
   if (message.status === "reconnecting") {
-    shown = NOTHING;
-    redraw();
-    return show("Source lost", "busy", `The source was lost (${message.reason}). The server is trying to reopen it.`);
+    heardAt = Infinity;
+    return pause("Source lost", `The source was lost (${message.reason}). The server is trying to reopen it.`);
   }
   if (ui.state.dataset.tone !== "good") show("Live", "good");
+  heardAt = now();
   if (message.status) return;
   failures = 0;
-  recording.add(message);
-  ui.download.disabled = false;
-  if (recording.full) ui.download.textContent = "Download tracks (full)";
-  arrivals = [...arrivals.slice(-59), { late: performance.now() / 1000 - message.time, delay: message.delay }];
+  message = recording.add(message, heardAt);
+  showDownloads();
+  arrivals = [...arrivals.slice(-59), { late: heardAt - message.time, delay: message.delay }];
   if (!camera) return matcher.add(message);
   frames += 1;
   shown = message;
   redraw();
 }
 
-function disconnect() {
+async function listDevices(chosen = ui.device.value) {
+  const options = [...(await cameraOptions()), ...(info.watch ? [new Option("Incoming stream", INCOMING)] : [])];
+  ui.device.replaceChildren(...options);
+  if (options.some(({ value }) => value === chosen)) ui.device.value = chosen;
+}
+
+/** The server may have been started again, with another command. */
+async function askServer() {
+  const [before, latest] = [info, await serverInfo()];
+  if (JSON.stringify(latest) === JSON.stringify(before)) return;
+  info = latest;
+  const settingsOf = ({ watch, send }) => (watch ?? send).head.settings;
+  const { min_score, read } = settingsOf(info);
+  if (!before || before.labels !== info.labels || JSON.stringify(settingsOf(before)) !== JSON.stringify(settingsOf(info))) {
+    ui.score.min = ui.score.value = min_score;
+    ui.score.oninput();
+    ui.labels.value = info.labels;
+    ui.reading.hidden = ui["text-labels"].disabled = !read;
+  }
+  ui.source.textContent = info.send ? "" : info.watch.head.video.source;
+  ui.device.hidden = !info.send;
+  if (info.send) await listDevices(info.watch && !camera ? INCOMING : undefined);
+}
+
+function record({ head, id = Symbol() }) {
+  if (JSON.stringify(head) !== JSON.stringify(recording?.head)) {
+    if (recording?.unsaved) earlier.push(recording);
+    recording = new Recording(head);
+  }
+  recording.interrupt(id);
+  showDownloads();
+}
+
+function disconnect({ isLost = false } = {}) {
   clearTimeout(retry);
-  connection?.close();
+  connection?.close({ isLost });
   connection = null;
-  shown = NOTHING;
-  redraw();
+  clear();
 }
 
 function reconnect(reason = "The connection to the server was lost.") {
-  disconnect();
+  disconnect({ isLost: true });
   show("Reconnecting", "busy", `${reason} Trying again…`);
   retry = setTimeout(connect, Math.min(500 * 2 ** failures++, 5000));
 }
 
+function closeCamera() {
+  camera?.stop();
+  camera = null;
+}
+
 async function connect() {
   disconnect();
-  [matcher, arrivals] = [new Matcher(), []];
-  recording.startConnection();
-  const own = (connection = new Connection(info.iceServers, camera, {
+  [matcher, arrivals, heardAt] = [new Matcher(), [], now()];
+  const own = (connection = new Connection({
     message: (message) => connection === own && onMessage(message), // one may still come after Stop
     track: (track) => (ui.video.srcObject = new MediaStream([track])),
     lost: () => connection === own && reconnect(),
   }));
   try {
-    await own.open();
+    await askServer();
+    if (connection !== own) return;
+    if (watches()) closeCamera();
+    else if (!camera) return stop(CHOOSE);
+    record(camera ? info.send : info.watch);
+    await own.open(info.iceServers, camera);
   } catch (error) {
     if (connection !== own) return;
     if (error instanceof Refusal) stop(error.message);
@@ -106,70 +169,62 @@ async function connect() {
   }
 }
 
-async function listCameras() {
-  const chosen = camera && ui.device.value !== SCREEN ? camera.getSettings().deviceId : ui.device.value;
-  const cameras = (await navigator.mediaDevices.enumerateDevices()).filter(({ kind }) => kind === "videoinput");
-  const options = cameras.map(({ label, deviceId }, index) => new Option(label || `Camera ${index + 1}`, deviceId));
-  if (navigator.mediaDevices.getDisplayMedia) options.push(new Option("Share a screen", SCREEN));
-  ui.device.replaceChildren(...options);
-  if (options.some(({ value }) => value === chosen)) ui.device.value = chosen;
-}
-
-async function openCamera() {
-  const id = ui.device.value;
-  const wanted = { width: { ideal: 1280 }, height: { ideal: 720 }, frameRate: { ideal: 30 } };
-  const stream = await (id === SCREEN
-    ? navigator.mediaDevices.getDisplayMedia({ video: { width: { max: 2560 }, height: { max: 2560 } } })
-    : navigator.mediaDevices.getUserMedia({ video: { ...wanted, ...(id ? { deviceId: { exact: id } } : { facingMode: "environment" }) } }));
-  const [track] = stream.getVideoTracks();
-  if (!running || camera) return track.stop();
-  camera = track;
-  camera.onended = () => stop("The camera or the shared screen has stopped.");
-  ui.video.srcObject = stream;
-  await listCameras();
-}
-
 async function start() {
   [running, failures, ui.toggle.textContent] = [true, 0, "Stop"];
   show("Connecting", "busy");
-  try {
-    if (info.mode === "send") await openCamera();
-  } catch (error) {
-    return stop(CAMERA_ERRORS[error.name] ?? `The camera could not be started: ${error.message}`);
+  if (!watches()) {
+    try {
+      const [track, id] = await openCamera(ui.device.value);
+      if (!running || camera) return track.stop();
+      camera = Object.assign(track, { onended: () => stop("The camera or the shared screen has stopped.") });
+      ui.video.srcObject = new MediaStream([track]);
+      await listDevices(id);
+    } catch (error) {
+      return stop(error.message);
+    }
   }
   if (running) await connect();
 }
 
 function stop(notice = "Press Start to go on.") {
   [running, ui.toggle.textContent, ui.video.srcObject] = [false, "Start", null];
-  camera?.stop();
-  camera = null;
+  closeCamera();
   disconnect();
   show("Stopped", "", notice);
 }
 
-let counted = performance.now();
+let counted = now();
 async function measure() {
-  const seconds = (performance.now() - counted) / 1000;
   const live = connection && shown !== NOTHING;
-  ui.rate.textContent = live ? `${Math.round(frames / seconds)} fps` : "-";
-  [frames, counted] = [0, performance.now()];
+  ui.rate.textContent = live ? `${Math.round(frames / (now() - counted))} fps` : "-";
+  [frames, counted] = [0, now()];
   const delay = live && (camera ? transit + arrivals.at(-1).late - Math.min(...arrivals.map(({ late }) => late)) : transit);
   ui.delay.textContent = live ? `${Math.round(1000 * (delay + shown.delay))} ms` : "-";
+  if (connection?.isOpen && now() - heardAt > SILENT_SECONDS) {
+    pause("No picture", `The ${camera ? "camera" : "source"} is sending no pictures.`);
+  }
   transit = (await connection?.transitSeconds().catch(() => 0)) ?? 0;
 }
 
-function download() {
-  const link = Object.assign(document.createElement("a"), { download: "live.tracks.json" });
-  link.href = URL.createObjectURL(recording.file(info.head));
-  link.click();
-  setTimeout(() => URL.revokeObjectURL(link.href), 10_000);
+/** A page that is stopped starts by itself when the server has something new to show. */
+async function lookForVideo() {
+  if (running) return;
+  const [isFirst, known] = [!info, info?.watch?.id];
+  try {
+    await askServer();
+  } catch (error) {
+    return isFirst && show("Stopped", "", error instanceof Refusal ? error.message : "The server cannot be reached.");
+  }
+  ui.toggle.disabled = false;
+  if (info.watch && !known && !running) await start();
+  else if (isFirst) show("Stopped", "", CHOOSE);
 }
 
 ui.toggle.onclick = () => (running ? stop() : start());
 ui.device.onchange = () => running && (stop(), start());
-ui.download.onclick = download;
-ui.ids.onchange = redraw;
+ui.download.onclick = () => recording.download();
+ui.earlier.onclick = () => (earlier.pop().download(), showDownloads());
+ui.labels.onchange = redraw;
 ui.score.oninput = () => {
   ui["score-value"].textContent = ui.score.valueAsNumber.toFixed(2);
   redraw();
@@ -179,25 +234,11 @@ ui.video.onresize = () => {
   const change = (ui.video.videoWidth / ui.video.videoHeight) * (shown.height / shown.width);
   if (camera && shown !== NOTHING && Math.abs(change - 1) > 0.02) connect();
 };
+navigator.mediaDevices.ondevicechange = () => info?.send && listDevices();
 new ResizeObserver(redraw).observe(ui.boxes);
+addEventListener("beforeunload", (event) => (recording?.unsaved || earlier.length > 0) && event.preventDefault());
 addEventListener("pagehide", () => stop());
 ui.video.requestVideoFrameCallback(onVideoFrame);
 setInterval(measure, 1000);
-
-try {
-  info = await (await request("/info")).json();
-  ui.score.min = ui.score.value = info.head.settings.min_score;
-  ui.score.oninput();
-  ui.toggle.disabled = false;
-  if (info.mode === "watch") {
-    ui.source.textContent = info.head.video.source;
-    await start();
-  } else {
-    ui.device.hidden = false;
-    show("Stopped", "", "Choose a camera or a screen, and press Start. The video goes only to this server.");
-    navigator.mediaDevices.ondevicechange = listCameras;
-    await listCameras();
-  }
-} catch {
-  show("Stopped", "", "The server cannot be reached. Reload this page once it is running.");
-}
+setInterval(() => info?.send !== null && lookForVideo(), 2000);
+await lookForVideo();

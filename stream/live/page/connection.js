@@ -4,7 +4,7 @@ const token = new URLSearchParams(location.search).get("token");
 const GATHERING_MS = 1500;
 const SILENCE_MS = 2500;
 
-export function request(path, options = {}) {
+function request(path, options = {}) {
   const headers = { ...options.headers, ...(token && { Authorization: `Bearer ${token}` }) };
   return fetch(path, { ...options, headers });
 }
@@ -12,9 +12,29 @@ export function request(path, options = {}) {
 /** The server said no, and would say so again. */
 export class Refusal extends Error {}
 
+async function bodyOf(reply) {
+  const body = await reply.text();
+  if (!reply.ok) throw reply.status < 500 ? new Refusal(body) : new Error(body);
+  return body;
+}
+
+/** What can be watched and sent. */
+export async function serverInfo() {
+  return JSON.parse(await bodyOf(await request("/info")));
+}
+
 export class Connection {
-  /** With a `camera` track it sends; without, it receives. `on` has `message`, `track` and `lost`. */
-  constructor(iceServers, camera, on) {
+  /** `on` has `message`, `track` and `lost`. */
+  constructor(on) {
+    this.on = on;
+  }
+
+  get isOpen() {
+    return this.peer?.connectionState === "connected";
+  }
+
+  prepare(iceServers, camera) {
+    const { on } = this;
     this.peer = new RTCPeerConnection({ iceServers, bundlePolicy: "max-bundle" });
     this.path = camera ? "/whip" : "/whep";
     this.video = this.peer.addTransceiver(camera ?? "video", { direction: camera ? "sendonly" : "recvonly" });
@@ -29,7 +49,9 @@ export class Connection {
     };
   }
 
-  async open() {
+  /** With a `camera` track it sends; without, it receives. */
+  async open(iceServers, camera) {
+    this.prepare(iceServers, camera);
     const { peer, video } = this;
     await peer.setLocalDescription();
     await new Promise((gathered) => {
@@ -38,8 +60,7 @@ export class Connection {
     });
     const headers = { "Content-Type": "application/sdp" };
     const reply = await request(this.path, { method: "POST", headers, body: peer.localDescription.sdp });
-    const body = await reply.text();
-    if (!reply.ok) throw reply.status < 500 ? new Refusal(body) : new Error(body);
+    const body = await bodyOf(reply);
     this.location = reply.headers.get("Location");
     if (this.closed) return this.close();
     await peer.setRemoteDescription({ type: "answer", sdp: body });
@@ -52,7 +73,7 @@ export class Connection {
   /** The seconds that a frame spends in this browser's codec and buffers, and on the network. */
   async transitSeconds() {
     let seconds = 0;
-    for (const now of (await this.peer.getStats()).values()) {
+    for (const now of (await this.peer?.getStats())?.values() ?? []) {
       const mean = (total, count) => (now[total] - (this.stats?.[total] ?? 0)) / (now[count] - (this.stats?.[count] ?? 0)) || 0;
       if (now.type === "candidate-pair" && now.nominated) seconds += now.currentRoundTripTime ?? 0;
       if (now.type === "outbound-rtp") seconds += mean("totalEncodeTime", "framesEncoded") + mean("totalPacketSendDelay", "packetsSent");
@@ -62,11 +83,14 @@ export class Connection {
     return seconds;
   }
 
-  close() {
-    this.closed = true;
+  /** The server is told first: once it has seen the connection close, it no longer knows the address. */
+  async close({ isLost = false } = {}) {
+    const { location } = this;
+    [this.closed, this.location] = [true, null];
     clearTimeout(this.silence);
-    this.peer.close();
-    if (this.location) request(this.location, { method: "DELETE", keepalive: true }).catch(() => {});
-    this.location = null;
+    if (location && !isLost) {
+      await request(location, { method: "DELETE", keepalive: true, signal: AbortSignal.timeout(SILENCE_MS) }).catch(() => {});
+    }
+    this.peer?.close();
   }
 }
