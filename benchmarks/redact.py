@@ -24,9 +24,8 @@ import cv2
 import numpy as np
 from timing import runs_in_turn, textdet
 
+from stream import Redaction, redact_video
 from stream.cli.terminal import print_table
-from stream.redact.run import redact_video
-from stream.redact.settings import Redaction
 from textdet.geometry import heights, lengths, quads_of_boxes
 
 FAINTEST_INK = 4  # grey values; less is the codec's noise

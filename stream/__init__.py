@@ -9,6 +9,8 @@ if TYPE_CHECKING:
     from stream.exports.convert import export_tracks
     from stream.exports.loading import TrackFile, load_tracks
     from stream.pipeline.realtime import follow_live
+    from stream.redact.run import redact_image, redact_video
+    from stream.redact.settings import Redaction
     from stream.results import FrameResult, Summary
     from stream.search.build import index_videos
     from stream.search.query import Hit, search_index
@@ -20,6 +22,8 @@ _MODULES = {
     **dict.fromkeys(["TrackFile", "load_tracks"], "exports.loading"),
     "export_tracks": "exports.convert",
     "follow_live": "pipeline.realtime",
+    **dict.fromkeys(["redact_image", "redact_video"], "redact.run"),
+    "Redaction": "redact.settings",
     "index_videos": "search.build",
     **dict.fromkeys(["Hit", "search_index"], "search.query"),
     "browse_index": "search.server",
@@ -27,6 +31,7 @@ _MODULES = {
 __all__ = [
     "FrameResult",
     "Hit",
+    "Redaction",
     "Summary",
     "TrackFile",
     "annotate_video",
@@ -35,6 +40,8 @@ __all__ = [
     "follow_live",
     "index_videos",
     "load_tracks",
+    "redact_image",
+    "redact_video",
     "save_tracks",
     "search_index",
     "track_video",

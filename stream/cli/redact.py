@@ -75,7 +75,9 @@ def _redact_many(inputs: list[str], folder: Path | None, options: dict[str, Any]
 
 
 @app.command()
-@shared("models", "region", "start", "end", "min_score", "max_gap", "scheduler", "threads", "force", "quiet")
+@shared(
+    "models", "language", "region", "start", "end", "min_score", "max_gap", "scheduler", "threads", "force", "quiet"
+)
 def redact(
     inputs: Annotated[list[str], Argument(metavar="VIDEO|IMAGE|FOLDER...")],
     output: Annotated[

@@ -32,7 +32,7 @@ class Peer:
         self.connection = RTCPeerConnection(RTCConfiguration(ice_servers))  # an empty list means no STUN
         self.greeting: Callable[[], Entry | None] = lambda: None
         self._channel: RTCDataChannel | None = None
-        self._ended: list[Entry] = []
+        self._missed: dict[str, list[Entry]] = {"ended": [], "ended_lines": []}
         self._tasks: list[asyncio.Task[None]] = []
         self.connection.on("datachannel", self._take_channel)
         self.connection.on("connectionstatechange", self._watch_state)
@@ -75,17 +75,18 @@ class Peer:
             self._channel.send(orjson.dumps(message).decode())
 
     def send_frame(self, entry: Entry, arrived: float) -> None:
-        """A client that falls behind misses frames, but still learns which tracks ended in them.
+        """A client that falls behind misses frames, but still learns which tracks and lines ended in them.
 
         The frame `arrived` at that time of `time.monotonic`.
         """
         if not self._channel or self._channel.readyState != "open":
             return
+        ended = {name: missed + entry[name] for name, missed in self._missed.items()}
         if self._channel.bufferedAmount > MAX_BUFFERED:
-            self._ended = (self._ended + entry["ended"])[-MAX_ENDED:]
+            self._missed = {name: entries[-MAX_ENDED:] for name, entries in ended.items()}
         else:
-            self.tell(entry | {"ended": self._ended + entry["ended"], "delay": round(time.monotonic() - arrived, 4)})
-            self._ended = []
+            self.tell(entry | ended | {"delay": round(time.monotonic() - arrived, 4)})
+            self._missed = {name: [] for name in ended}
 
     async def close(self) -> None:
         self.closed.set()

@@ -19,6 +19,7 @@ class ImageKeywords(TypedDict, total=False):
     """Those of the `VideoKeywords` that `redact_image` takes."""
 
     models: PathName | None
+    language: str | None
     region: tuple[int, int, int, int] | None
     min_score: float | None
     threads: int | None
