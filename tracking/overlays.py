@@ -11,7 +11,7 @@ import numpy as np
 from textdet.words import Words
 from tracking.appearance import MAX_CELLS, Matches, cell_counts
 from tracking.picture import Picture
-from tracking.texts import ReadLines, verdicts
+from tracking.texts import SURE, ReadLines, verdicts
 from tracking.tracks import EVERY_LETTER, FOUND_AGAIN, GONE, SUDDEN_DROP, VISIBLE, WHOLE, Tracks
 
 # The drop in one letter's similarity that may mean another letter. From 5 to 6 is about the least. It can be told only
@@ -21,6 +21,7 @@ WORTH_READING = 0.55  # of that limit
 JITTER_HALF_LIFE = 0.15  # seconds
 RESTLESS_SECONDS = 0.17  # a second change this soon is no new word, but a counter or something passing in front
 MUCH_THE_SAME = 0.65  # the similarity of a line in which that may be
+ILLEGIBLE = 0.25  # the mean score of a line's readings
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,10 @@ class _Lines:
 
 def _limits(tracks: Tracks) -> np.ndarray:
     return np.minimum(LEAST_CHANGE + JITTERS * tracks.jitter, SURE_CHANGE)
+
+
+def _mean_cell(tracks: Tracks, cells: np.ndarray) -> np.ndarray:
+    return 1 - (1 - cells).sum(axis=1) / cell_counts(tracks.templates)
 
 
 def calm_down(tracks: Tracks, seconds: float, time: float) -> None:
@@ -108,13 +113,17 @@ class Overlays:
         lines = _Lines.of(tracks)
         changed &= ~lines.any(seen & tracks.would_leap(match.quads))  # on a page that was scrolled
         suspects = stood & lines.any(changed)
-        texts, scores = self._texts(tracks, suspects & lines.any(changed & (tracks.texts != "")), picture)
+        was_read = suspects & lines.any(changed & (tracks.texts != "")) & self._reads
+        texts, scores = self._texts(tracks, was_read, picture)
         says = verdicts(tracks.texts, tracks.text_scores, texts, scores)
         vouched = changed & (says.same | (says.continued & still)) & (match.similarity > VISIBLE / 2)
 
         fall = (tracks.similarity - match.similarity.clip(0)) * ~vouched
         looks_replaced = (still & _one_letter_changed(tracks, match)) | (never_moved & (fall > SUDDEN_DROP))
         gone = changed & ~vouched & (says.different | looks_replaced)
+        # What is left of a line that has faded out is its background, which may look much the same for a long time.
+        is_illegible = (lines.mean(tracks.text_scores, stood) > SURE) & (lines.mean(scores, stood) < ILLEGIBLE)
+        gone |= never_moved & still & was_read & is_illegible & (scores < SURE)
         # Of a line that has changed, only those words stay that are just as they were, and only if they are most of it.
         altered = ~still | ~seen | (tracks.texts != texts) & (scores > 0.5) & (texts != "")
         gone |= never_moved & lines.any(gone) & altered
@@ -139,7 +148,8 @@ class Overlays:
         again = np.abs(unmoved.cells - tracks.place_cells).max(axis=1) > SURE_CHANGE * WORTH_READING * (1 + self._reads)
         restless = asking & ~back & (np.abs(picture.time - tracks.changed_at) < RESTLESS_SECONDS)
         restless &= ~since.same & (again | since.different) & (lines.mean(unmoved.similarity) > MUCH_THE_SAME)
-        restless &= cell_counts(tracks.templates) > 2  # a counter has steady digits too
+        restless &= cell_counts(tracks.templates) > 2  # a counter has steady digits too...
+        restless &= lines.mean(_mean_cell(tracks, tracks.place_cells)) > MUCH_THE_SAME  # ...which never went
         tracks.restless[restless], tracks.changed_at[restless] = True, picture.time
         return back | restless
 

@@ -9,7 +9,7 @@ from textdet.geometry import boxes_of_quads, heights
 from textdet.reading.layout import layout_of
 from tracking.results import LineSummary, TrackedWords, TrackSummary
 
-MAX_DRIFT = 0.35  # heights that the words of a still line may move in its whole life
+MAX_DRIFT = 0.2  # heights that the words of a still line may be from where they began, on average over its life
 VIEW_SECONDS = 0.25  # between looks at the shape of a line whose words stay the same
 SAME_PLACE = 0.5  # of the shorter of two words on a line: if they share this much, only one is real
 
@@ -56,7 +56,8 @@ class _Line:
     last_frame: int = 0
     end: float = 0
     aspect: float = 0
-    drift: float = 0
+    drift: float = 0  # summed over the views
+    views: int = 0
     members: dict[int, _Member] = field(default_factory=dict)
 
     def view(self, tracks: list[int], spans: np.ndarray, ends: np.ndarray, height: float) -> None:
@@ -67,7 +68,7 @@ class _Line:
             scale = np.median(np.diff(before) / np.diff(spans[known]).clip(1e-6)) if len(known) > 2 else 1
             spans = spans * scale + np.median(before[:, 0] - spans[known, 0] * scale)
             moves = np.abs(ends[known] - [self.members[tracks[n]].first_ends for n in known]).max(axis=2)
-            self.drift = max(self.drift, float(np.median(moves.min(axis=1))) / height)
+            self.drift, self.views = self.drift + float(np.median(moves.min(axis=1))) / height, self.views + 1
         for track, span, place in zip(tracks, spans, ends, strict=True):
             self.members.setdefault(track, _Member(span, place)).span = span
 
@@ -79,7 +80,8 @@ class _Line:
                 kept.append(track)
         kept.sort(key=lambda track: self.members[track].span.sum())
         span, quad = (self.first_frame, self.last_frame, self.start, self.end), self.quad.round(2)
-        return LineSummary(line, *span, quad.tolist(), boxes_of_quads(quad).tolist(), self.drift < MAX_DRIFT, kept)
+        is_still = self.drift <= MAX_DRIFT * self.views
+        return LineSummary(line, *span, quad.tolist(), boxes_of_quads(quad).tolist(), is_still, kept)
 
 
 class OpenLines:

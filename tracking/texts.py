@@ -1,5 +1,6 @@
 """What two readings of one place say about whether it still holds the same word."""
 
+import string
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -10,6 +11,7 @@ from textdet.words import Words
 from tracking.picture import Picture
 
 SURE = 0.7  # the score from which a reading can contradict another
+SURE_MARK, MARKS = 0.9, string.punctuation + "—"
 
 # Reads the lines of some words on a picture, and gives each word its share.
 ReadLines = Callable[[Picture, Words], ReadWords]
@@ -24,10 +26,15 @@ class Verdicts:
     different: np.ndarray
 
 
+def _begins(longer: str, shorter: str, score: float) -> bool:
+    """Even letters that cannot be read can be counted. A doubtful mark at the end may be half a letter, or a caret."""
+    stem = shorter if score >= SURE_MARK else shorter.rstrip(MARKS)
+    return bool(stem) and longer.startswith(stem) and (stem == shorter or longer.rstrip(MARKS) != stem)
+
+
 def verdicts(old: np.ndarray, old_scores: np.ndarray, new: np.ndarray, new_scores: np.ndarray) -> Verdicts:
-    pairs = list(zip(old, new, strict=True))
-    known = np.array([is_known(a) and is_known(b) for a, b in pairs], bool)
-    equal = np.array([a == b for a, b in pairs], bool)
-    # Even letters that cannot be read can be counted.
-    begins = np.array([bool(a and b) and (a.startswith(b) or b.startswith(a)) for a, b in pairs], bool)
+    rows = list(zip(old, old_scores.tolist(), new, new_scores.tolist(), strict=True))
+    known = np.array([is_known(a) and is_known(b) for a, _, b, _ in rows], bool)
+    equal = np.array([a == b for a, _, b, _ in rows], bool)
+    begins = np.array([_begins(b, a, p) or _begins(a, b, q) for a, p, b, q in rows], bool)
     return Verdicts(known & equal, begins & ~equal, known & ~begins & (np.minimum(old_scores, new_scores) >= SURE))

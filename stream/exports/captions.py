@@ -131,7 +131,10 @@ def _places(rows: list[Row], width: int, height: int, seconds: float) -> list[li
 
     if (usual := best(typical)) is None:
         return []
-    places = [in_line_with(usual, MAX_ROWS_AWAY, 0.85)]
+    # A row in the very place and size of the others need not be aligned as they are.
+    in_place = possible & ~is_column & ~is_column[usual] & (left < right[usual]) & (right > left[usual])
+    in_place &= np.maximum(np.abs(bottom - bottom[usual]), np.abs(size - size[usual])) < 0.3 * size[usual]
+    places = [in_line_with(usual, MAX_ROWS_AWAY, 0.85) | in_place]
     opposite = (
         at_edge & at_edge[usual] & (np.abs(bottom - size / 2 + bottom[usual] - size[usual] / 2 - height) < 2 * size)
     )

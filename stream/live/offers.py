@@ -43,7 +43,7 @@ class Offer:
             codecs = "H.264 with packetization-mode=1, or VP8" if self.sends else "H.264 in a baseline profile"
             raise BadOffer(f"The offer must include {codecs}.")
         if self.sends:
-            answer = _PROFILE.sub(lambda line: line[1] + self._profiles.get(line[2], line[3]), answer)
+            answer = _PROFILE.sub(lambda line: line[1] + self._profiles.get(line[2], str(line[3])), answer)
         # Or Chromium starts a camera at 270p, and after a still scene keeps to aiortc's estimate of 30 kb/s.
         rates = ";x-google-start-bitrate=2500;x-google-min-bitrate=1500"
         return re.sub(r"a=fmtp:\d+ .*packetization-mode[^\r]*", rf"\g<0>{rates}", answer)

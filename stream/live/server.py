@@ -177,7 +177,7 @@ async def running(settings: Settings, options: Options, tell: Tell) -> AsyncIter
         player = Player(settings.source, helpers, tell) if settings.source else None
         if player:
             stack.callback(player.close)
-        endpoints = Endpoints(helpers, player and player.broadcast, ice_servers)
+        endpoints = Endpoints(helpers, player.broadcast if player else None, ice_servers)
         stack.push_async_callback(endpoints.close)
         app = web.Application(middlewares=[access.guard], client_max_size=MAX_OFFER_BYTES)
         app.add_routes(endpoints.routes())

@@ -17,7 +17,7 @@ from textdet.words import Words
 from tracking.results import LineSummary
 
 FIRST_WAIT, LONGEST_WAIT = 0.12, 1.0  # seconds between readings of a word: it doubles each time
-SURE, AGREED = 0.99, 0.7  # a word needs no more readings once it has this score, or two that agree have that one
+AGREED = 0.7  # a word needs no more readings once two that agree have this score
 MAX_READINGS = 6  # unless it grows
 LONGER, LARGER = 0.2, 1.3  # it has grown if it is so many heights longer, or so many times as high
 ENOUGH_HEIGHT = 32  # px: a higher word is no easier to read
@@ -25,6 +25,7 @@ CUT_OFF = 0.01  # what is left of the vote of a word that touches the picture's 
 WITH_NEIGHBOUR = 0.3  # and of a reading that took in a word beside it, which may yet get a box of its own
 
 ReadLines = Callable[[Planes, Words], ReadWords]
+Neighbours = frozenset[int]  # the tracks on either side of a word
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,7 @@ class _Reading:
     spaced: bool
     inverted: bool
     weight: float
+    neighbours: Neighbours
 
 
 @dataclass
@@ -51,18 +53,27 @@ class _Word:
 
     def is_settled(self) -> bool:
         agreeing = [r.score for r in self.readings if self.best and r.text == self.best.text and r.weight > CUT_OFF]
-        return (
-            self.looks >= MAX_READINGS
-            or sum(score > AGREED for score in agreeing) > 1
-            or max(agreeing, default=0) > SURE
-        )
+        return self.looks >= MAX_READINGS or sum(score > AGREED for score in agreeing) > 1
 
     def vote(self, reading: _Reading) -> None:
         self.readings = sorted([*self.readings, reading], key=lambda r: r.weight)[-MAX_READINGS:]
+        self.elect()
+
+    def elect(self, neighbours: Neighbours | None = None) -> None:
+        """A reading that took in a word without a box holds good only if no box has come between it and them."""
         votes: defaultdict[str, float] = defaultdict(float)
         for each in self.readings:
-            votes[each.text] += each.weight
-        self.best = max(self.readings, key=lambda r: (votes[r.text], r.score))
+            is_alone = " " not in each.text or each.neighbours == neighbours
+            votes[each.text] += each.weight * (1 if is_alone else WITH_NEIGHBOUR if neighbours is None else CUT_OFF)
+        self.best = max(self.readings, key=lambda r: (votes[r.text], r.score), default=None)
+
+
+def _neighbours(tracks: list[int], lines: list[int]) -> dict[int, Neighbours]:
+    """For tracks that are given line by line, in their order along it."""
+    return {
+        track: frozenset(tracks[k] for k in (n - 1, n + 1) if 0 <= k < len(tracks) and lines[k] == lines[n])
+        for n, track in enumerate(tracks)
+    }
 
 
 class Transcriber:
@@ -96,11 +107,11 @@ class Transcriber:
             rows = rows[read.sources]
             inverted = np.cos(angles(read.quads) - angles(words.quads[rows])) < 0
             weights = np.where(is_whole[rows], 1, CUT_OFF) * np.minimum(height[rows] / ENOUGH_HEIGHT, 1) ** 0.5
+            neighbours = _neighbours(tracks[rows].tolist(), read.lines.tolist())
             columns = read.texts, read.text_scores.tolist(), read.spaced.tolist(), inverted.tolist(), weights.tolist()
             for track, text, score, spaced, turned, weight in zip(tracks[rows].tolist(), *columns, strict=True):
                 if not (word := self._words[track]).final:
-                    weight *= (score**2 + 0.02) * (WITH_NEIGHBOUR if " " in text else 1)
-                    word.vote(_Reading(text, score, spaced, turned, weight))
+                    word.vote(_Reading(text, score, spaced, turned, weight * (score**2 + 0.02), neighbours[track]))
                     word.next_look, word.looks = (
                         time + min(FIRST_WAIT * 2**word.looks, LONGEST_WAIT),
                         min(word.looks + 1, MAX_READINGS),
@@ -118,6 +129,9 @@ class Transcriber:
 
     def finish(self, line: LineSummary) -> None:
         """Give a line that is over its text, and put its tracks in written order. Their texts are then final."""
+        for track, neighbours in _neighbours(line.tracks, [line.line] * len(line.tracks)).items():
+            if (word := self._words.get(track)) and not word.final:
+                word.elect(neighbours)
         found = [(track, best) for track in line.tracks if (best := self._best(track)) and best.text]
         if inverted := 2 * sum(best.inverted for _, best in found) > len(found):
             found.reverse()

@@ -81,6 +81,19 @@ def test_a_users_detector_gets_rgb(clip, tmp_path, read_json):
     assert (saved["settings"]["method"], len(saved["frames"]), len(saved["tracks"])) == ("custom", 5, 1)
 
 
+def test_a_subclass_of_the_detector_may_override_detect(clip):
+    class FirstWord(Detector):
+        def detect(self, image):
+            return super().detect(image)[:1]
+
+    assert {len(frame.words) for frame in track_video(clip, detector=FirstWord())} == {1}
+
+
+def test_results_are_read_only(clip):
+    with pytest.raises(ValueError, match="read-only"):
+        next(iter(list(track_video(clip)))).words.quads[:] *= 2
+
+
 def test_region_start_and_end(clip):
     results = list(track_video(clip, region=(11, 75, 320, 135), start=0.4, end=0.8))
     assert [result.frame for result in results] == list(range(10, 20))

@@ -11,7 +11,7 @@ from textdet.reading.beam import BLANK, best_text
 from textdet.reading.lexicon import Lexicon
 from textdet.runtime.table import Table
 
-SPACE = 1 + SYMBOLS.index(" ")
+SPACE, HYPHEN = (1 + SYMBOLS.index(symbol) for symbol in " -")
 _SYMBOL_OF_CLASS = np.array(["", *SYMBOLS])
 _SCRIPT_OF_CLASS = np.array(
     [-1, *(next((n for n, letters in enumerate(SCRIPTS.values()) if symbol in letters), -1) for symbol in SYMBOLS)]
@@ -115,7 +115,7 @@ def _scripts_of_words(rows: np.ndarray, shapes: np.ndarray, classes: np.ndarray,
         return present.repeat(len(classes))
     options = shapes * _ALLOWED[present, None]
     options[:, :, [BLANK, SPACE]] = 0
-    word = np.cumsum(classes == SPACE)
+    word = np.cumsum((classes == SPACE) | (classes == HYPHEN))
     odds = np.array([np.bincount(word, np.log(best + 1e-9) * (classes != SPACE)) for best in options.max(axis=2)])
     odds[present == votes.argmax()] += LINE_SCRIPT
     return present[odds.argmax(axis=0)[word]]

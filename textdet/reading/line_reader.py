@@ -20,7 +20,7 @@ MANIFEST, QUICK_NET, LEXICON, NET = READER_FILES
 WIDTH_STEP = 32  # strips are lengthened to a multiple of this, as in training
 MAX_WIDTH = 16384
 MARGIN = 1.3  # line heights beyond each end: room for a dash, a note or an "I" that the detector passed over
-EDGE = 0.7  # a sure letter within this many heights of a strip's end may have more after it...
+EDGE = 0.9  # a sure letter within this many heights of a strip's end may have more after it...
 EXTENSION, EXTENSIONS = 3.0, 4  # ...so the strip is lengthened by so many heights, so many times at most
 SURE_LETTER = 0.8
 

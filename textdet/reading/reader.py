@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from textdet.geometry import areas, intersections
-from textdet.methods.lines import Lines, lines_of
+from textdet.methods.lines import Lines, lines_of, linked_groups
 from textdet.planes import Planes, Pyramid
 from textdet.reading.alphabet import FOREIGN, HAN, is_right_to_left, reordered
 from textdet.reading.layout import Layout, layout_of, rows_of
@@ -48,6 +48,19 @@ def _without_guesses(letters: Letters) -> Letters:
     return letters
 
 
+def _without_doubles(read: ReadWords) -> ReadWords:
+    """A line's margin may reach another line's word. If it reads the same from there, the two lines are one."""
+    new = np.flatnonzero(read.sources < 0)
+    shared = intersections(read.quads[new], read.quads) * (read.lines[new, None] != read.lines)
+    shared[:, new] = np.tril(shared[:, new])
+    is_double = shared.sum(axis=1) > 0.3 * areas(read.quads[new])
+    doubles, originals = new[is_double], shared[is_double].argmax(axis=1)
+    agree = read.texts[doubles] == read.texts[originals]
+    lines = linked_groups(read.lines.max() + 1, read.lines[doubles[agree]], read.lines[originals[agree]])[read.lines]
+    read = replace(read, lines=lines)[np.isin(np.arange(len(read)), doubles, invert=True)]
+    return read[np.concatenate(layout_of(read.quads, read.lines).members)] if agree.any() else read
+
+
 class Reader:
     """One reader may serve several threads at once.
 
@@ -64,11 +77,9 @@ class Reader:
         if len(words):
             words = replace(words, lines=rows_of(words.quads, words.lines))
         read = self._read(planes, words, recut=True)
-        if (new := read.sources < 0).any():  # a margin may reach another line's word
-            shared = intersections(read.quads[new], read.quads) * (read.lines[new, None] != read.lines)
-            shared[:, new] = np.tril(shared[:, new])
-            new[new] = shared.sum(axis=1) > 0.3 * areas(read.quads[new])
-        return replace(read, quads=read.quads.clip(0, planes.size))[~new]
+        if (read.sources < 0).any():
+            read = _without_doubles(read)
+        return replace(read, quads=read.quads.clip(0, planes.size))
 
     def read_words(self, planes: Planes, words: Words) -> ReadWords:
         """These very words, each with its share of its line's text."""
@@ -93,7 +104,8 @@ class Reader:
                 text, score = (self._pp_ocr if by_pp_ocr and self._pp_ocr else self._lines).judge(piece.letters)
                 if self._thorough and score < DOUBTFUL and not (by_pp_ocr or ours_alone):
                     text, score = max((text, score), *self._by_itself(pyramid, line, piece, quad), key=lambda r: r[1])
-                chance = words.scores[under].max() if len(under) else words.scores[members].mean()
+                is_vouched_for = score > DOUBTFUL or not len(under)  # by its line
+                chance = words.scores[under].max(initial=words.scores[members].mean() * is_vouched_for)
                 source = under[0] if len(under) else -1
                 rows.append(
                     (quad, chance, words.lines[members[0]], reordered(text, right_to_left), score, piece.spaced, source)

@@ -93,9 +93,12 @@ def _by_spaces(letters: Letters, runs: list[slice], boxes: list[int], spans: np.
 
 
 def _by_boxes(letters: Letters, boxes: list[int], spans: np.ndarray) -> list[Piece]:
-    """A piece for each box, with the letters that are nearest to it."""
+    """A piece for each box, with the letters that are nearest to it. A word that has no box stays whole."""
     outside = np.maximum(spans[boxes, 0] - letters.places[:, None], letters.places[:, None] - spans[boxes, 1])
     owners, pieces = outside.argmin(axis=1), []
+    for run in letters.words():
+        if outside[run].min() > 0:
+            owners[run] = outside[run].min(axis=0).argmin()
     for n, box in enumerate(boxes):
         own = np.flatnonzero((owners == n) & (letters.symbols != " "))
         part = letters[own[0] : own[-1] + 1] if len(own) else Letters.empty()

@@ -1,7 +1,7 @@
 """Training the default method, stage by stage."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 
@@ -16,10 +16,11 @@ from textdet.methods.default.method import (
     Method,
     load,
 )
+from textdet.reading.line_reader import LineReader
 from textdet.runtime.models import save_manifest
 from textdet.runtime.network import Network
 from textdet.training import nets
-from textdet.training.calibration import calibrate
+from textdet.training.calibration import calibrated
 from textdet.training.crf_fit import fit_crf
 from textdet.training.quantise import quantise
 from textdet.training.region_samples import region_examples
@@ -58,8 +59,10 @@ def train(work: Work, scenes: Scenes, dev: Sequence[tuple[Path, Labels]]) -> Non
     samples = work.files("words", partial(save_word_samples, region_net, crf, line_net), some)
     word_net = Network(work.fit(nets.WordNet, WORD_NET, partial(work.shuffled, samples), WORD_EPOCHS).read_bytes())
 
-    method = Method(region_net, crf, line_net, word_net, start.calibration if start else [1, 0])
+    calibration, reading_weights = (start.calibration, start.reading_weights) if start else ([1.0, 0], None)
+    method = Method(region_net, crf, line_net, word_net, calibration, LineReader(work.folder), reading_weights)
     if dev:
         work.report("calibration", 0, 1)
-        method = replace(method, calibration=calibrate(method, dev))
-    save_manifest(work.folder / FILES[0], recipe, crf=asdict(crf), calibration=method.calibration)
+        method = calibrated(method, dev)
+    fitted_numbers = {"calibration": method.calibration, "reading_weights": method.reading_weights}
+    save_manifest(work.folder / FILES[0], recipe, crf=asdict(crf), **fitted_numbers)

@@ -1,4 +1,4 @@
-"""The default method: multi-channel MSER, a region network, a CRF and a line network."""
+"""The default method: multi-channel MSER, a region network, a CRF, a line network and the reader's verdict."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,11 +9,14 @@ from scipy.special import expit
 from textdet.methods.crf import CrfWeights
 from textdet.methods.default.candidates import find_candidates, label_regions, propose_lines
 from textdet.methods.default.line_net import split_into_words
+from textdet.methods.default.verification import lone_characters, rescored
 from textdet.methods.default.word_net import score_words
 from textdet.methods.stages import Stages
 from textdet.planes import Pyramid
+from textdet.reading.line_reader import LineReader
 from textdet.runtime.models import read_manifest
 from textdet.runtime.network import Network
+from textdet.words import Words
 
 NETWORKS = QUICK_REGION_NET, QUICK_LINE_NET, WORD_NET = "region.int8.onnx", "line.int8.onnx", "word.onnx"
 MANIFEST, REGION_NET, LINE_NET = "models.json", "region.onnx", "line.onnx"  # these two are for fine-tuning
@@ -28,12 +31,17 @@ class Method:
     line_net: Network
     word_net: Network
     calibration: list[float]  # a gain and a bias for the word network's logit
+    reader: LineReader
+    reading_weights: list[float] | None  # for `reading_features`. Models that have none do not read
 
     def find(self, pyramid: Pyramid) -> Stages:
         found = find_candidates(pyramid, self.region_net)
         is_text = label_regions(found, self.crf)
         lines = propose_lines(found, is_text)
         words = score_words(self.word_net, self.calibration, split_into_words(self.line_net, pyramid, lines), found)
+        if self.reading_weights:
+            words = rescored(self.reader, self.reading_weights, pyramid, words)
+            words = Words.concatenate([words, lone_characters(self.reader, pyramid, found, is_text, words)])
         # The regions that the network ruled out come last, so that the graph's indices hold.
         boxes, chances = np.concatenate([found.regions.boxes, found.ruled_out]), expit(found.guesses.logits)
         chances, is_text = (np.pad(column, (0, len(found.ruled_out))) for column in (chances, is_text))
@@ -43,4 +51,5 @@ class Method:
 def load(folder: Path) -> Method:
     fitted = read_manifest(folder / MANIFEST)
     region_net, line_net, word_net = (Network((folder / name).read_bytes()) for name in NETWORKS)
-    return Method(region_net, CrfWeights(**fitted["crf"]), line_net, word_net, fitted["calibration"])
+    crf, reader = CrfWeights(**fitted["crf"]), LineReader(folder)
+    return Method(region_net, crf, line_net, word_net, fitted["calibration"], reader, fitted.get("reading_weights"))

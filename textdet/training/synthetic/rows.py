@@ -20,9 +20,10 @@ from textdet.training.synthetic.camera import degrade
 from textdet.training.synthetic.faces import Face, faces, families_for, font_of, has_only_capitals, pick_face
 from textdet.training.synthetic.languages import ENGLISH, LANGUAGES, Language, is_readable
 from textdet.training.synthetic.typeset import Block
-from textdet.training.synthetic.wording import prose, readout, screen_text
+from textdet.training.synthetic.wording import lone_character, prose, readout, screen_text
 
-SCREEN_SHARE, READOUT_SHARE = 0.13, 0.012
+SCREEN_SHARE, READOUT_SHARE, LONE_SHARE, LONE_HAN_SHARE = 0.13, 0.012, 0.07, 0.3
+ORNAMENT_SHARE, ORNAMENTS = 0.025, "■□▪▫▬▮▯▰▲△▶▼◀◆◇◈◉◊◐◧▣▤▥▦▧▩░▒★☆✓✦✱❖♠♣♥♦═║╳∼≈"  # tiles, studs, railings
 LEGIBLE = 0.66  # similarity. Rows that nobody could read would be most of the loss, and teach nothing
 ICONS = [chr(code) for code in range(0xF002, 0xF0A0) if not 0xF031 <= code <= 0xF035]  # FontAwesome's, less its letters
 
@@ -86,16 +87,25 @@ def _stacked(rng: Random, inks: list[np.ndarray], size: int, with_icons: bool) -
     return Block(canvas, quads_of_boxes(np.array(boxes, np.float32)))
 
 
+def _ornament(rng: Random, count: int) -> str:
+    return (rng.choice(["", " "]).join([*rng.choices(ORNAMENTS, k=rng.choice([1, 1, 2])), ""]) * count)[: count // 2]
+
+
 def _subject(rng: Random) -> tuple[Language, Face, Callable[[int], str], bool]:
     """A language, a face, a source of so many letters, and whether they belong on a screen."""
     kind = rng.random()
     if kind < READOUT_SHARE and (displays := _named("DSEG(7|14) (Classic|Modern)")):
         return ENGLISH, rng.choice(displays), lambda _: readout(rng), False
+    if kind > 1 - ORNAMENT_SHARE and (families := families_for(ORNAMENTS)):
+        return ENGLISH, pick_face(rng, families), partial(_ornament, rng), False
     if kind < SCREEN_SHARE:
         families = families_for(ENGLISH.common_letters, rng.random() < 0.4) or families_for(ENGLISH.common_letters)
         return ENGLISH, pick_face(rng, families), partial(screen_text, rng), True
     language = rng.choices(usable_languages(), [language.share for language in usable_languages()])[0]
-    return language, pick_face(rng, families_for(language.common_letters)), partial(prose, rng, language), False
+    face = pick_face(rng, families_for(language.common_letters))
+    if rng.random() < {"Latin": LONE_SHARE, "Han": LONE_HAN_SHARE}.get(language.script, 0):
+        return language, face, lambda _: lone_character(rng, language), False
+    return language, face, partial(prose, rng, language), False
 
 
 def _ground(rng: Random, backdrop: np.ndarray, width: int, height: int) -> np.ndarray:
@@ -136,12 +146,14 @@ def synthetic_rows(rng: Random, backdrops: Sequence[np.ndarray]) -> Rows | None:
             text = (text.replace("i", "İ") if language.code == "tr" else text).upper()
         text = " ".join("".join(c for c in text if c in " \u200c" or face.has(c)).split())
         is_foreign = language.script == "foreign"
-        if re.search(r"\w", text) and (is_foreign or is_readable(text)):
+        is_ornament = bool(text) and text[0] in ORNAMENTS
+        if is_ornament or (re.search(r"\w", text) and (is_foreign or is_readable(text))):
             right_to_left = is_right_to_left(text) and rng.random() < 0.7  # libass sets every line from the left
             ink = _ink(text, font, tracking, is_column, right_to_left)
             if ink.size:
                 inks.append(ink)
-                symbols.append(re.sub(r"\S+", FOREIGN, text) if is_foreign else spelt(text, right_to_left))
+                spelling = re.sub(r"\S+", FOREIGN, text) if is_foreign else spelt(text, right_to_left)
+                symbols.append("" if is_ornament else spelling)
     if not inks:
         return None
 

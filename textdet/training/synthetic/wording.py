@@ -123,6 +123,11 @@ def prose(rng: Random, language: Language, letters: int) -> str:
     return text.replace("'", "’") if rng.random() < 0.3 else text
 
 
+def lone_character(rng: Random, language: Language) -> str:
+    """A digit, or a word's first letter: a score, a door's number, a one-word caption."""
+    return rng.choice(string.digits) if language.cased and rng.random() < 0.5 else language.word(rng)[0].upper()
+
+
 def screen_text(rng: Random, letters: int) -> str:
     """Code, or addresses among words."""
     if rng.random() < 0.35:

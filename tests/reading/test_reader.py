@@ -1,0 +1,84 @@
+import json
+import shutil
+import subprocess
+from contextlib import nullcontext
+
+import numpy as np
+import pytest
+from clips import texture, words_of
+from conftest import COMMAND
+from PIL import Image, ImageDraw, ImageFont, features
+
+from textdet import Planes
+from textdet.methods.default.method import FILES
+from textdet.reading.line_reader import LineReader
+from textdet.reading.reader import Reader
+from textdet.reading.words import is_known
+from textdet.runtime.models import SHIPPED
+
+
+def picture_of(text):
+    try:
+        font = ImageFont.truetype("DejaVuSans.ttf", 30)
+    except OSError:
+        pytest.skip("needs the font DejaVu Sans")
+    picture = Image.fromarray(texture(720, 120)).convert("RGB")
+    ImageDraw.Draw(picture).text((60, 40), text, "white", font, stroke_width=2, stroke_fill="black")
+    return picture
+
+
+def detected(*paths, options=()):
+    done = subprocess.run([COMMAND, "detect", *paths, "--read", *options], capture_output=True, text=True, check=True)
+    return [json.loads(line) for line in done.stdout.splitlines()]
+
+
+def test_lines_come_out_whole_and_in_written_order(tmp_path):
+    texts = [
+        "- I think... it is 9:15.",
+        "Write to ann.lee@example.org now",
+        "Größe ist nicht alles",
+        "Я не знаю, где он.",
+    ]
+    texts += ["Πού είναι το σπίτι μου", *["אני לא יודע איפה הוא"] * features.check("raqm")]
+    for n, text in enumerate(texts):
+        picture_of(text).save(tmp_path / f"{n}.png")
+    found = detected(tmp_path)
+    assert [[line["text"] for line in image["lines"]] for image in found] == [[text] for text in texts]
+    assert [[word["text"] for word in image["words"]] for image in found] == [text.split() for text in texts]
+
+
+def test_each_page_of_a_tiff_is_read(tmp_path):
+    picture_of("First page").save(tmp_path / "a.tif", append_images=[picture_of("Second page")])
+    assert [(page["page"], page["lines"][0]["text"]) for page in detected(tmp_path / "a.tif")] == [
+        (1, "First page"),
+        (2, "Second page"),
+    ]
+
+
+def test_a_model_folder_without_a_reader_uses_the_shipped_one(tmp_path):
+    for name in FILES:
+        shutil.copy(SHIPPED / name, tmp_path)
+    picture_of("Market Street").save(tmp_path / "a.png")
+    assert detected(tmp_path / "a.png", options=["--models", tmp_path])[0]["lines"][0]["text"] == "Market Street"
+
+
+def test_a_word_that_only_its_line_shows_gets_a_box(detector):
+    planes = Planes.from_rgb(np.asarray(picture_of("Then I went home")))
+    given = words_of(detector.detect(planes).quads[-2:])
+    read = Reader(LineReader(), thorough=False).find_words(planes, given)
+    assert read.texts.tolist() == ["Then", "I", "went", "home"]
+    assert (read.boxes[1:, 0] > read.boxes[:-1, 2]).all()
+
+
+@pytest.mark.parametrize("text", ["ჩვენ არ ვიცით სად", "■ ■ ■ ■ ■ ■ ■"])
+def test_an_unknown_script_and_tiles_have_no_text(text):
+    planes, box = Planes.from_rgb(np.asarray(picture_of(text))), [[60, 44], [330, 44], [330, 76], [60, 76]]
+    with pytest.warns(UserWarning, match="does not know") if text[0].isalpha() else nullcontext():
+        read = Reader(LineReader(), thorough=True).read_words(planes, words_of(np.array(box, float)))
+    assert not any(map(is_known, read.texts))
+
+
+@pytest.mark.parametrize("name", ["word_boxes", "turned_text", "seven_segment"])
+def test_awkward_pictures(shared, name, read_json):
+    (found,) = detected(path := shared / f"cases/pictures/{name}.png")
+    assert sorted(word["text"] for word in found["words"]) == sorted(read_json(path.with_suffix(".json"))["words"])
