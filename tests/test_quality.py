@@ -18,7 +18,7 @@ from textdet.evaluation.measures import Tally, match_iou
 from textdet.geometry import transform
 from tracking.evaluation import score_tracks
 
-WORDS = ["Exit", "Platform", "14", "bakery", "OPEN", "Museum", "left", "Tickets", "250", "km", "Harbour", "quiet", "zone", "Fresh", "fish", "No", "parking"]
+WORDS = "Exit Platform 14 bakery OPEN Museum left Tickets 250 km Harbour quiet zone Fresh fish No parking"
 SIZE = 800, 450
 
 
@@ -29,7 +29,9 @@ def wall(rng):
     for top in range(70, 380, 60):
         colour = tuple(rng.choices(range(130, 256), k=3))
         rows.append(
-            write_text(image, " ".join(rng.sample(WORDS, 3)), rng.randint(90, 230), top, rng.randint(12, 36), colour)
+            write_text(
+                image, " ".join(rng.sample(WORDS.split(), 3)), rng.randint(90, 230), top, rng.randint(12, 36), colour
+            )
         )
     return image, np.concatenate(rows)
 

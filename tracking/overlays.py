@@ -10,8 +10,9 @@ import numpy as np
 
 from textdet.words import Words
 from tracking.appearance import MAX_CELLS, Matches, cell_counts
+from tracking.association import contacts
 from tracking.picture import Picture
-from tracking.texts import SURE, ReadLines, verdicts
+from tracking.texts import ILLEGIBLE, SURE, ReadLines, verdicts
 from tracking.tracks import EVERY_LETTER, FOUND_AGAIN, GONE, SUDDEN_DROP, VISIBLE, WHOLE, Tracks
 
 # The drop in one letter's similarity that may mean another letter. From 5 to 6 is about the least. It can be told only
@@ -21,7 +22,6 @@ WORTH_READING = 0.55  # of that limit
 JITTER_HALF_LIFE = 0.15  # seconds
 RESTLESS_SECONDS = 0.17  # a second change this soon is no new word, but a counter or something passing in front
 MUCH_THE_SAME = 0.65  # the similarity of a line in which that may be
-ILLEGIBLE = 0.25  # the mean score of a line's readings
 
 
 @dataclass(frozen=True)
@@ -46,10 +46,6 @@ class _Lines:
 
 def _limits(tracks: Tracks) -> np.ndarray:
     return np.minimum(LEAST_CHANGE + JITTERS * tracks.jitter, SURE_CHANGE)
-
-
-def _mean_cell(tracks: Tracks, cells: np.ndarray) -> np.ndarray:
-    return 1 - (1 - cells).sum(axis=1) / cell_counts(tracks.templates)
 
 
 def calm_down(tracks: Tracks, seconds: float, time: float) -> None:
@@ -112,8 +108,7 @@ class Overlays:
             return changed, changed
         lines = _Lines.of(tracks)
         changed &= ~lines.any(seen & tracks.would_leap(match.quads))  # on a page that was scrolled
-        suspects = stood & lines.any(changed)
-        was_read = suspects & lines.any(changed & (tracks.texts != "")) & self._reads
+        was_read = tracks.visible & lines.any(changed & (tracks.texts != "")) & self._reads
         texts, scores = self._texts(tracks, was_read, picture)
         says = verdicts(tracks.texts, tracks.text_scores, texts, scores)
         vouched = changed & (says.same | (says.continued & still)) & (match.similarity > VISIBLE / 2)
@@ -129,13 +124,16 @@ class Overlays:
         gone |= never_moved & lines.any(gone) & altered
         gone |= never_moved & (lines.mean(gone, stood) > 0.5)
         tracks.changed_at[gone], tracks.place_texts[gone] = picture.time, texts[gone]
+        tracks.vacated[gone] = (lines.mean(match.similarity, stood) < MUCH_THE_SAME)[gone]
         return gone, vouched & still & ~gone
 
     def returns(self, tracks: Tracks, picture: Picture, unmoved: Matches) -> np.ndarray:
         """Which words that were gone are in sight again: as they were, or as restless ones."""
         if not (asking := stirred(tracks, unmoved)).any():
             return asking
-        lines = _Lines.of(tracks)
+        lines, rows = _Lines.of(tracks), np.flatnonzero(asking)
+        taken = contacts(tracks.quads[rows], tracks.quads[tracks.visible])
+        asking[rows[taken.first[taken.clash]]] = False  # a new track has their place
         asking &= lines.mean(unmoved.similarity, asking | tracks.visible | (tracks.states == GONE)) > VISIBLE
         texts, scores = self._texts(tracks, (asking | tracks.visible) & lines.any(asking), picture)
         says = verdicts(tracks.texts, tracks.text_scores, texts, scores)
@@ -148,8 +146,7 @@ class Overlays:
         again = np.abs(unmoved.cells - tracks.place_cells).max(axis=1) > SURE_CHANGE * WORTH_READING * (1 + self._reads)
         restless = asking & ~back & (np.abs(picture.time - tracks.changed_at) < RESTLESS_SECONDS)
         restless &= ~since.same & (again | since.different) & (lines.mean(unmoved.similarity) > MUCH_THE_SAME)
-        restless &= cell_counts(tracks.templates) > 2  # a counter has steady digits too...
-        restless &= lines.mean(_mean_cell(tracks, tracks.place_cells)) > MUCH_THE_SAME  # ...which never went
+        restless &= (cell_counts(tracks.templates) > 2) & ~tracks.vacated  # a counter has steady digits too
         tracks.restless[restless], tracks.changed_at[restless] = True, picture.time
         return back | restless
 

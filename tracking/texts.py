@@ -11,6 +11,7 @@ from textdet.words import Words
 from tracking.picture import Picture
 
 SURE = 0.7  # the score from which a reading can contradict another
+ILLEGIBLE = 0.25
 SURE_MARK, MARKS = 0.9, string.punctuation + "—"
 
 # Reads the lines of some words on a picture, and gives each word its share.
@@ -35,6 +36,6 @@ def _begins(longer: str, shorter: str, score: float) -> bool:
 def verdicts(old: np.ndarray, old_scores: np.ndarray, new: np.ndarray, new_scores: np.ndarray) -> Verdicts:
     rows = list(zip(old, old_scores.tolist(), new, new_scores.tolist(), strict=True))
     known = np.array([is_known(a) and is_known(b) for a, _, b, _ in rows], bool)
-    equal = np.array([a == b for a, _, b, _ in rows], bool)
+    equal = np.array([a == b or a in b.split() for a, _, b, _ in rows], bool)  # with a word that has no box
     begins = np.array([_begins(b, a, p) or _begins(a, b, q) for a, p, b, q in rows], bool)
     return Verdicts(known & equal, begins & ~equal, known & ~begins & (np.minimum(old_scores, new_scores) >= SURE))

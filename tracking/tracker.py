@@ -17,7 +17,7 @@ from tracking.line_ids import LineIds
 from tracking.overlays import RESTLESS_SECONDS, calm_down
 from tracking.picture import Picture
 from tracking.results import ORIGINS, TrackedWords
-from tracking.texts import ReadLines
+from tracking.texts import ILLEGIBLE, SURE, ReadLines
 from tracking.tracks import DETECTED, ENDED, GONE, TRACKED, Identity, Tracks, centres, distances
 
 MAX_HIDDEN_SECONDS = 1.3
@@ -164,13 +164,15 @@ class Tracker:
         one keyframe's say, yet a wrong first box does not last. A track with no detection at all has a miss."""
         tracks = self.tracks
         unpaired = tracks.visible & ~np.isin(np.arange(len(tracks)), owners)
-        rivals, length, score = (
+        rivals, length, score, legibility = (
             np.bincount(clashes.second, values[clashes.first], len(tracks))
-            for values in (np.ones(len(words)), lengths(words.quads), words.scores)
+            for values in (np.ones(len(words)), lengths(words.quads), words.scores, words.text_scores)
         )
         longer = length > lengths(tracks.quads)
-        votes = np.where(longer & tracks.cut_off, MAX_VOTES, score / np.maximum(rivals, 1))
-        tracks.votes[:] -= votes * (unpaired & (longer | ~tracks.covered(picture)))
+        # As a caption does that was first found while it faded in.
+        reads_better = tracks.still & (tracks.text_scores < ILLEGIBLE) & (legibility > SURE * rivals)
+        votes = np.where((longer & tracks.cut_off) | reads_better, MAX_VOTES, score / np.maximum(rivals, 1))
+        tracks.votes[:] -= votes * (unpaired & (longer | reads_better | ~tracks.covered(picture)))
 
         parts = tracks.quads.clip(0, picture.size)
         boxes = quads_of_boxes(np.array(searched, float).reshape(-1, 4))

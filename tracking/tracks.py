@@ -76,13 +76,14 @@ class Tracks(Table):
     jitter: np.ndarray  # how much those have lately changed from frame to frame
     changed_at: np.ndarray
     place_texts: np.ndarray  # what its place said when it went
+    vacated: np.ndarray  # its whole line went then
     restless: np.ndarray  # letters keep changing, as in a running counter
 
     @classmethod
     def start(cls, identities: Sequence[Identity], picture: Picture, words: ReadWords) -> Self:
         kinds: dict[str, Any] = {"templates": TEMPLATE} | dict.fromkeys(["lines", "origins", "states"], int)
         kinds |= dict.fromkeys(["identities", "texts", "place_texts"], object)
-        kinds |= dict.fromkeys(["still", "with_scene", "restless", "cut_off"], bool)
+        kinds |= dict.fromkeys(["still", "with_scene", "restless", "vacated", "cut_off"], bool)
         kinds |= dict.fromkeys(["quads", "velocities"], (float, (4, 2)))
         kinds |= dict.fromkeys(["cells", "place_cells"], (float, MAX_CELLS))
         tracks = cls(*(np.zeros(len(words), kinds.get(field.name, float)) for field in fields(cls)))

@@ -126,6 +126,7 @@ def divided(letters: Letters, spans: np.ndarray, height: float, *, recut: bool) 
         own = letters[runs[0].start : runs[-1].stop] if runs else Letters.empty()
         # Where words are not set apart, the detector's cut is as good as any, and steadier.
         is_sure = own.mean_chance > LEGIBLE and not (is_unspaced(own.text) and len(boxes) > 1)
+        is_sure &= len(runs) <= len(boxes) or own.chances[own.symbols == " "].min(initial=1) > LEGIBLE
         pieces += (
             _by_spaces(letters, runs, boxes, spans, height) if is_sure or not boxes else _by_boxes(own, boxes, spans)
         )
