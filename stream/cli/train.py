@@ -1,6 +1,7 @@
 """The command that trains models."""
 
 from dataclasses import replace
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -13,6 +14,11 @@ from stream.options import core_count
 from textdet.errors import TextdetError
 
 app = typer.Typer()
+
+
+class Device(StrEnum):
+    cpu = "cpu"
+    cuda = "cuda"
 
 
 @app.command()
@@ -38,6 +44,7 @@ def train(
     ] = None,
     reader_only: Annotated[bool, Option("--reader-only", help="Leave the detector as it is.")] = False,
     seed: Annotated[int, Option(min=0)] = 0,
+    device: Annotated[Device, Option(help="Where the networks learn.")] = Device.cpu,
     threads: Threads = None,
     force: Force = False,
     quiet: Quiet = False,
@@ -73,6 +80,7 @@ def train(
             dev or [],
             threads=threads or core_count(),
             report=report,
+            device=device.value,
         )
     if not quiet:
         say(f"trained -> {output}; use it with --models")

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor
+from functools import partial
 from pathlib import Path
 
 import torch
 from torch import Tensor, nn
 
 from textdet.runtime.atomic import atomic_path
-from textdet.training.nets import Net, export, load_weights
+from textdet.training.nets import Net, export, restored
 from textdet.training.recipe import Batches
 
 LEARNING_RATE = 4e-3
@@ -60,6 +61,7 @@ def fit(
     start: Path | None = None,
     pause_at: int | None = None,
     seed: int,
+    device: str = "cpu",
     report: Callable[[int, int], None],
 ) -> None:
     """Train a network and export it to `path`, with its checkpoint beside it. Call again after a pause.
@@ -70,32 +72,31 @@ def fit(
     then a run that goes on from its checkpoint ends with the same weights as one that never stopped.
     """
     torch.manual_seed(seed)
-    net, checkpoint = kind(), path.with_suffix(".pt")
-    if start:
-        load_weights(net, start)
+    net, checkpoint = restored(kind, start) if start else kind(), path.with_suffix(".pt")
     peak = FINE_TUNING_RATE if start else LEARNING_RATE
-    net.to(memory_format=torch.channels_last).train()  # type: ignore[call-overload]
+    net.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
     hidden = [weight for weight in net.parameters() if weight.ndim > 1][1:-1]
     others = [weight for weight in net.parameters() if all(weight is not other for other in hidden)]
     optimisers = [Muon(hidden), torch.optim.AdamW(others, betas=(0.9, 0.99), weight_decay=0.01)]
     parts: list[nn.Module | torch.optim.Optimizer] = [net, *optimisers]
+    in_bfloat16 = partial(torch.autocast, device, torch.bfloat16, enabled=HAS_BFLOAT16 or device == "cuda")
     done = 0
     if checkpoint.exists():
-        done, states = torch.load(checkpoint, weights_only=True)
+        done, states = torch.load(checkpoint, map_location=device, weights_only=True)
         for part, state in zip(parts, states, strict=True):
             part.load_state_dict(state)
     for number, ready in _one_ahead(pool, batches, range(done, rounds if pause_at is None else pause_at)):
         torch.manual_seed(seed + number)  # for dropout
         for step, arrays in enumerate(ready):
-            some, wanted = map(torch.from_numpy, arrays)
+            some, wanted = (torch.from_numpy(array).to(device) for array in arrays)
             progress = (number + (step + 0.5) / len(ready)) / rounds
             net.zero_grad()
-            with torch.autocast("cpu", enabled=HAS_BFLOAT16):
+            with in_bfloat16():
                 outputs = net(some)
             net.loss(outputs.float(), wanted).backward()
             for optimiser in optimisers:
                 optimiser.param_groups[0]["lr"] = peak * min(progress / WARM_UP, 1 - progress)
-                with torch.autocast("cpu", enabled=HAS_BFLOAT16):
+                with in_bfloat16():
                     optimiser.step()
         with atomic_path(checkpoint) as scratch:
             torch.save((number + 1, [part.state_dict() for part in parts]), scratch)

@@ -78,21 +78,21 @@ class LineNet(nn.Module):
 
     example = torch.zeros(2, 3, STRIP_HEIGHT, 96, dtype=torch.uint8)
     batch = 64
-    CHANNELS = 128
 
-    def __init__(self) -> None:
+    def __init__(self, width: int = 48) -> None:
+        """`width` is the channels of the first layer. The others have multiples of it."""
         super().__init__()
         self.stem = nn.Sequential(
-            _conv(3, 32, 4, 2, 1),
-            _conv(32, 32, 3, (2, 1), 1),
-            _conv(32, 64, 3, 2, 1),
-            _conv(64, 96, 3, (2, 1), 1),
-            _conv(96, self.CHANNELS, (2, 1), 1, 0),
+            _conv(3, width, 4, 2, 1),
+            _conv(width, width, 3, (2, 1), 1),
+            _conv(width, 2 * width, 3, 2, 1),
+            _conv(2 * width, 3 * width, 3, (2, 1), 1),
+            _conv(3 * width, 4 * width, (2, 1), 1, 0),
         )
         self.context = nn.ModuleList(
-            _conv(self.CHANNELS, self.CHANNELS, (1, 3), 1, (0, reach), (1, reach)) for reach in (1, 2, 4, 8, 1)
+            _conv(4 * width, 4 * width, (1, 3), 1, (0, reach), (1, reach)) for reach in (1, 2, 4, 8, 1)
         )
-        self.head = nn.Conv2d(self.CHANNELS, 2 * line_net.OUTPUTS, 1)
+        self.head = nn.Conv2d(4 * width, 2 * line_net.OUTPUTS, 1)
 
     def forward(self, strips: Tensor) -> Tensor:
         features = self.stem(_level(strips, 16))
@@ -200,12 +200,12 @@ Net = RegionNet | LineNet | ReaderNet | WordNet | MaskNet
 
 
 def export(net: Net, path: Path) -> None:
-    """Nothing is folded, so that `load_weights` can take the network up again. onnxruntime folds it on loading."""
+    """Nothing is folded, so that `restored` can take the network up again. onnxruntime folds it on loading."""
     free = {0: "batch", 3: "width"} if isinstance(net, LineNet | ReaderNet) else {0: "batch"}
     with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
         # The newer exporter writes the paths of our source files into the model.
         torch.onnx.export(
-            net.eval(),
+            net.cpu().eval(),
             (net.example,),
             path,
             input_names=["input"],
@@ -215,12 +215,15 @@ def export(net: Net, path: Path) -> None:
         )
 
 
-def load_weights(net: Net, path: Path) -> None:
+def restored(kind: type[Net], path: Path) -> Net:
+    """The network that was exported to this file. Line networks come in several widths."""
     graph = onnx.load(path).graph
     saved = {tensor.name: torch.tensor(numpy_helper.to_array(tensor)) for tensor in graph.initializer}
     # The exporter stores equal tensors once.
     saved |= {node.output[0]: saved[node.input[0]] for node in graph.node if node.op_type == "Identity"}
     try:
+        net = LineNet(len(saved["stem.0.0.weight"])) if kind is LineNet else kind()
         net.load_state_dict(saved)
-    except RuntimeError as error:
+    except (KeyError, RuntimeError) as error:
         raise TextdetError(f"{path}: holds a network of another shape") from error
+    return net

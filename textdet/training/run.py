@@ -26,17 +26,20 @@ def train(
     *,
     threads: int,
     report: Report,
+    device: str = "cpu",
 ) -> None:
     """Train one method's models into `out`. Called again after an interruption, it goes on from `out/work`."""
     if recipe.method != "default" and (recipe.start or recipe.reader_rounds or recipe.reader_only):
         raise TextdetError("only the default method can be fine-tuned, or trained with a reader")
+    if device == "cuda" and not torch.cuda.is_available():
+        raise TextdetError("--device cuda: PyTorch finds no GPU here")
     if recipe.start:
         load_method(recipe.method, Path(recipe.start))
     orders = plan_scenes(photos, partial_photos, recipe.scenes, recipe.seed)
     if not any(order.labels is None or not order.labels.ignored.all() for order in orders):
         raise TextdetError("there are no words to learn from: give labelled images, or some --scenes")
     dev = [photo for folder in dev_photos for photo in labelled_images(folder)]
-    work = Work(out / "work", recipe, threads, report)
+    work = Work(out / "work", recipe, threads, report, device)
     work.claim(orders)
     torch.set_num_threads(threads)
     torch.set_flush_denormal(True)  # or the gradients of easy examples crawl

@@ -32,6 +32,7 @@ class Work:
     recipe: Recipe
     threads: int
     report: Report
+    device: str = "cpu"  # on which the networks learn
 
     def claim(self, orders: list[Order]) -> None:
         """Work files may be reused only by a run with the same photos, labels and recipe."""
@@ -94,9 +95,19 @@ class Work:
         pause_at: int | None = None,
     ) -> Path:
         """Train a network into the file `name`, from the one of that name in the folder `start` if there is one."""
-        path, seed = self.folder / name, self.recipe.seed
-        report, start = partial(self.report, f"{path.stem} network"), start and start / name
-        fit(kind, batches, path, pool=pool, rounds=rounds, start=start, pause_at=pause_at, seed=seed, report=report)
+        path = self.folder / name
+        fit(
+            kind,
+            batches,
+            path,
+            pool=pool,
+            rounds=rounds,
+            start=start and start / name,
+            pause_at=pause_at,
+            seed=self.recipe.seed,
+            device=self.device,
+            report=partial(self.report, f"{path.stem} network"),
+        )
         return path
 
     def fit(

@@ -14,8 +14,9 @@ from textdet.errors import TextdetError
 SHARE = Path("/usr/share")
 LATIN_LISTS = {"dict/american-english": 12, "dict/french": 1, "dict/ngerman": 1, "dict/spanish": 1}  # with weights
 CODE_FORMS = '@ @ @ @ @_@ @.@ @(@) @(@, @[0] self.@ @(): @: @, @; "@" @/@.py def if for in return import 0 1 42'
-SHORT_WORDS = "a I an at be by do go if in is it my no of on or to up we all and for not the you &"
+SHORT_WORDS = "a I I an at be by do go if in is it my no of on or to up we all and for not the you &"
 NUMBER_FORMS = "# # ## ## ### #### ##### ##:## ##:##:## ##/##/#### #.## $#.## ##% #-## @# @## ##@ @@## @ @@"
+ORNAMENTS = "■□▪▫▬▮▯▰▲△▶▼◀◆◇◈◉◊◐◧▣▤▥▦▧▩░▒★☆✓✦✱❖♠♣♥♦═║╳∼≈"  # tiles, studs, railings
 NOT_LETTERS = re.compile("symbol|dingbat|d050000l|math|seggchan|weather|arrow|icon|music|awesome|keyboard", re.I)
 
 
@@ -45,12 +46,13 @@ _PLAIN_HANZI = "\u4e00\u4e8c\u4e09\u4eba\u4e0d\u4e86\u5c0f\u5927\u4e2d\u5c71"  #
 _HANZI = _common("gb2312", 0xD7) + _PLAIN_HANZI * 25
 _KANA = _span(0x3042, 0x3093) + _span(0x30A2, 0x30F3) + "\u30fc" * 6
 
-LATIN = Script("Latin", "en", 0.72)
+LATIN = Script("Latin", "en", 0.705)
 SCRIPTS = (
     LATIN,
     Script("Cyrillic", "ru", 0.025, dictionary="ru_RU"),
     Script("Greek", "el", 0.015, dictionary="el_GR", encoding="iso8859-7"),
     Script("Arabic", "ar", 0.04, dictionary="ar", joined=True),
+    Script("Hebrew", "he", 0.015, _span(0x5D0, 0x5EA)),
     Script("Devanagari", "hi", 0.025, dictionary="hi_IN", joined=True),
     Script("Thai", "th", 0.025, dictionary="th_TH", spaced=False, joined=True),
     Script("Chinese", "zh-cn", 0.075, _HANZI, spaced=False),
@@ -147,6 +149,11 @@ def pick_code(rng: Random, script: Script) -> str:
 def pick_character(rng: Random, script: Script) -> str:
     alphabet = string.digits * 3 + string.ascii_uppercase
     return rng.choice(script.letters) if script.letters else "".join(rng.choices(alphabet, k=rng.choice([1, 1, 2])))
+
+
+def pick_ornament(rng: Random, count: int) -> str:
+    """A row of one or two shapes, over and over, about as long as so many letters."""
+    return (rng.choice(["", " "]).join([*rng.choices(ORNAMENTS, k=rng.choice([1, 1, 2])), ""]) * count)[: count // 2]
 
 
 def pick_word(rng: Random, script: Script) -> str:

@@ -19,11 +19,12 @@ from textdet.training.synthetic.backdrops import flat_backdrop
 from textdet.training.synthetic.camera import degrade
 from textdet.training.synthetic.faces import Face, faces, families_for, font_of, has_only_capitals, pick_face
 from textdet.training.synthetic.languages import ENGLISH, LANGUAGES, Language, is_readable
+from textdet.training.synthetic.phrases import ORNAMENTS, pick_ornament
 from textdet.training.synthetic.typeset import Block
 from textdet.training.synthetic.wording import lone_character, prose, readout, screen_text
 
 SCREEN_SHARE, READOUT_SHARE, LONE_SHARE, LONE_HAN_SHARE = 0.13, 0.012, 0.07, 0.3
-ORNAMENT_SHARE, ORNAMENTS = 0.025, "■□▪▫▬▮▯▰▲△▶▼◀◆◇◈◉◊◐◧▣▤▥▦▧▩░▒★☆✓✦✱❖♠♣♥♦═║╳∼≈"  # tiles, studs, railings
+ORNAMENT_SHARE = 0.025
 LEGIBLE = 0.66  # similarity. Rows that nobody could read would be most of the loss, and teach nothing
 ICONS = [chr(code) for code in range(0xF002, 0xF0A0) if not 0xF031 <= code <= 0xF035]  # FontAwesome's, less its letters
 
@@ -87,17 +88,13 @@ def _stacked(rng: Random, inks: list[np.ndarray], size: int, with_icons: bool) -
     return Block(canvas, quads_of_boxes(np.array(boxes, np.float32)))
 
 
-def _ornament(rng: Random, count: int) -> str:
-    return (rng.choice(["", " "]).join([*rng.choices(ORNAMENTS, k=rng.choice([1, 1, 2])), ""]) * count)[: count // 2]
-
-
 def _subject(rng: Random) -> tuple[Language, Face, Callable[[int], str], bool]:
     """A language, a face, a source of so many letters, and whether they belong on a screen."""
     kind = rng.random()
     if kind < READOUT_SHARE and (displays := _named("DSEG(7|14) (Classic|Modern)")):
         return ENGLISH, rng.choice(displays), lambda _: readout(rng), False
     if kind > 1 - ORNAMENT_SHARE and (families := families_for(ORNAMENTS)):
-        return ENGLISH, pick_face(rng, families), partial(_ornament, rng), False
+        return ENGLISH, pick_face(rng, families), partial(pick_ornament, rng), False
     if kind < SCREEN_SHARE:
         families = families_for(ENGLISH.common_letters, rng.random() < 0.4) or families_for(ENGLISH.common_letters)
         return ENGLISH, pick_face(rng, families), partial(screen_text, rng), True

@@ -74,7 +74,8 @@ def _add_block(
     sprite = paint.flatten(style(rng, block, drawn_size, target[::3, ::3].reshape(-1, 3)))
     sprite = cv2.warpPerspective(sprite, warp, (right - left, bottom - top))
     target[:] = target * (1 - sprite[..., 3:]) + sprite[..., :3]
-    return cv2.perspectiveTransform(block.quads, cv2.getPerspectiveTransform(outline, corners))
+    quads = cv2.perspectiveTransform(block.quads, cv2.getPerspectiveTransform(outline, corners))
+    return quads if block.is_text else quads[:0]
 
 
 def _cast_shadow(rng: Random, image: np.ndarray) -> None:
@@ -96,7 +97,7 @@ def synthetic_scene(
     sizes = sorted((np.exp(rng.uniform(np.log(10), np.log(largest))) for _ in range(BLOCKS)), reverse=True)
     if kind == "close-up":
         sizes = [height * rng.uniform(0.25, 1.2), *sizes[rng.randint(6, BLOCKS) :]]
-    styles: list[Style] = {"video": [paint.overlay, paint.overlay, paint.sign], "screen": [paint.screen]}.get(
+    styles: list[Style] = {"video": [paint.overlay, paint.subtitle, paint.sign], "screen": [paint.screen]}.get(
         kind, [paint.sign]
     )
     taken: list[np.ndarray] = []

@@ -2,19 +2,22 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import product
 from random import Random
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from textdet.geometry import quads_of_boxes
-from textdet.training.synthetic.faces import font_of
+from textdet.training.synthetic.faces import families_for, font_of, pick_face
 from textdet.training.synthetic.phrases import (
     LATIN,
+    ORNAMENTS,
     Script,
     pick_character,
     pick_code,
     pick_font,
+    pick_ornament,
     pick_script,
     pick_word,
 )
@@ -27,6 +30,7 @@ class Block:
     ink: np.ndarray  # (height, width) uint8, with a margin all round
     quads: np.ndarray  # (n, 4, 2)
     is_column: bool = False  # it lies on its side, to be turned a quarter right
+    is_text: bool = True
 
 
 Placed = list[tuple[np.ndarray, int, int]]  # the ink, left and top of each word
@@ -108,15 +112,36 @@ def _character(rng: Random, script: Script, size: int) -> Placed:
     return [(_word_ink(pick_character(rng, script), font_of(pick_font(rng, script), size), 0)[0], 0, 0)]
 
 
+def _grid(rng: Random, size: int) -> Placed:
+    """Characters in cells of their own: a keypad, a calendar, a table of scores."""
+    font, pitch = font_of(pick_font(rng, LATIN), size), size * rng.uniform(1.9, 3.2)
+    cells = product(range(rng.randint(2, 5)), range(rng.randint(1, 3)))
+    inks = [(_word_ink(pick_character(rng, LATIN), font, 0)[0], column, row) for column, row in cells]
+    return [(ink, round(column * pitch - ink.shape[1] / 2), round(row * pitch * 0.8)) for ink, column, row in inks]
+
+
+def _pattern(rng: Random, size: int) -> Placed:
+    """Rows of ornament, which is as regular as text."""
+    font = font_of(pick_face(rng, families_for(ORNAMENTS)).file, size)
+    ink = _word_ink(pick_ornament(rng, rng.randint(6, 30)), font, size * rng.uniform(0.01, 0.3))[0]
+    pitch = round(len(ink) * rng.uniform(1.1, 2))
+    return [(ink, 0, row * pitch) for row in range(rng.choice([1, 1, 2, 4]))]
+
+
 def typeset(rng: Random, size: int, width: float, script: Script | None = None, *, on_screen: bool = False) -> Block:
     """A block with letters `size` px to the em, in any script unless one is given."""
     placed: Placed = []
     while not (placed and all(ink.size for ink, _, _ in placed)):
         chosen, kind = script or pick_script(rng), rng.random()
         is_column = kind < (0.3 if chosen.letters and not chosen.spaced else 0.01 * (not chosen.joined))
+        is_pattern = script is None and 0.3 < kind < 0.35 and bool(families_for(ORNAMENTS))
         if is_column:
             placed = _column(rng, chosen, size)
-        elif kind > 0.92 and (chosen is LATIN or chosen.letters):
+        elif is_pattern:
+            placed = _pattern(rng, size)
+        elif kind > 0.98 and chosen is LATIN:
+            placed = _grid(rng, size)
+        elif kind > 0.9 and (chosen is LATIN or chosen.letters):
             placed = _character(rng, chosen, size)
         elif on_screen and chosen is LATIN and kind > 0.65:
             placed = _listing(rng, size, width)
@@ -128,4 +153,4 @@ def typeset(rng: Random, size: int, width: float, script: Script | None = None, 
     canvas = np.zeros((boxes[:, 2:].max(axis=0) + margin)[::-1], np.uint8)
     for (ink, _, _), (left, top, right, bottom) in zip(placed, boxes, strict=True):
         canvas[top:bottom, left:right] |= ink
-    return Block(canvas, quads_of_boxes(boxes).astype(np.float32), is_column)
+    return Block(canvas, quads_of_boxes(boxes).astype(np.float32), is_column, is_text=not is_pattern)
