@@ -56,6 +56,7 @@ def variants(name: str, whole: Any) -> Iterator[tuple[str, Finder]]:
         yield "without the CRF", replace(whole, crf=replace(whole.crf, bond=-99))
         yield "without context", replace(whole, crf=replace(whole.crf, context=NEVER))
         yield "without either", replace(whole, crf=replace(whole.crf, bond=-99, context=NEVER))
+        yield "without reading", replace(whole, reading_weights=None)
         yield "without the line network", LinesAsWords(whole)
     elif name == "crf":
         yield "CNN", replace(whole, bonds=[0] * 4, context_chance=1)
@@ -69,7 +70,9 @@ def variants(name: str, whole: Any) -> Iterator[tuple[str, Finder]]:
 
 def main(methods: list[str], folders: list[Path]) -> None:
     cv2.setNumThreads(1)
-    rows: list[tuple] = [("folder", "method", "variant", "DetEval P", "R", "F", "IoU F", "words", "CPU ms")]
+    rows: list[tuple] = [
+        ("folder", "method", "variant", "DetEval P", "R", "F", "competition", "IoU F", "words", "CPU ms")
+    ]
     for folder in folders:
         photos = [(Planes.from_rgb(read_image(path)), labels) for path, labels in labelled_images(folder)]
         for name in methods:
@@ -79,11 +82,11 @@ def main(methods: list[str], folders: list[Path]) -> None:
                 began = time.process_time()
                 found = [(labels, find_words(finder, planes, detector.min_score).words) for planes, labels in photos]
                 cost = round(1000 * (time.process_time() - began) / len(photos))
-                deteval, iou = (
+                deteval, iou, competition = (
                     sum((match(labels, comparable_quads(labels, words)) for labels, words in found), Tally())
                     for match in MEASURES.values()
                 )
-                figures = deteval.precision, deteval.recall, deteval.f, iou.f, iou.found, cost
+                figures = deteval.precision, deteval.recall, deteval.f, competition.f, iou.f, iou.found, cost
                 rows.append((folder.name, name, variant, *figures))
     print_table(rows)
 

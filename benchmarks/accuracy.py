@@ -17,7 +17,7 @@ from textdet.evaluation.measures import MEASURES, Tally, comparable_quads
 
 def main(folders: list[Path]) -> None:
     detector = Detector()
-    rows: list[tuple] = [("folder", "method", "DetEval F", "IoU F", "words")]
+    rows: list[tuple] = [("folder", "method", *(f"{name}: F" for name in MEASURES), "words")]
     for folder in folders:
         tallies: defaultdict[str, defaultdict[str, Tally]] = defaultdict(lambda: defaultdict(Tally))
         for path, labels in labelled_images(folder):
@@ -31,8 +31,7 @@ def main(folders: list[Path]) -> None:
                 tallies["PP-OCRv6, trimmed"][measure] += match(labels, peer.trimmed(theirs.quads, peer.TRIM[measure]))
                 tallies["PP-OCRv6"][measure] += match(labels, theirs.quads)
         for name, by_measure in tallies.items():
-            deteval, iou = by_measure.values()
-            rows.append((folder.name, name, deteval.f, iou.f, iou.found))
+            rows.append((folder.name, name, *(tally.f for tally in by_measure.values()), by_measure["IoU 0.5"].found))
     print_table(rows)
 
 

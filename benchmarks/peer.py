@@ -9,7 +9,7 @@ import numpy as np
 import textdet.runtime.network  # noqa: F401  (turns off onnxruntime's telemetry before rapidocr loads it)
 from textdet import Words
 
-TRIM = {"DetEval": 0.10, "IoU 0.5": 0.15}  # of the height, off each side: the peer's best on the dev sets
+TRIM = {"DetEval": 0.1, "IoU 0.5": 0.15, "DetEval, competition": 0.1}  # of the height, off each side: its best on dev
 QUICKEST_SIDE = 640
 
 

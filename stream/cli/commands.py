@@ -95,7 +95,7 @@ def track(
 
 
 @app.command()
-@shared("read", "crops", "force", "quiet")
+@shared("read", "models", "language", "crops", "force", "quiet")
 def export(
     tracks: Annotated[Path, Argument(metavar="TRACKS", help="A .json or .jsonl track file, gzipped or not.")],
     output: Annotated[Path | None, Option("--output", "-o", help="Its suffix picks the format.")] = None,

@@ -8,7 +8,7 @@ from stream.exports.crop_folder import crop_saver
 from stream.exports.loading import TrackFile, load_tracks, named_faults
 from stream.exports.output import SUBTITLES, TrackOutput, format_of
 from stream.files import STANDARD_OUTPUT, check_outputs, named_errors
-from stream.options import PathName
+from stream.options import Options, PathName
 from textdet.errors import TextdetError
 
 
@@ -26,12 +26,15 @@ def export_tracks(
     *,
     crops: PathName | None = None,
     read: bool = False,
+    models: PathName | None = None,
+    language: str | None = None,
     video: PathName | None = None,
     force: bool = False,
 ) -> None:
     """Write a track file as `output`, and each track's best crop into the folder `crops`.
 
-    Crops, and words that have yet to be read, come from `video`: by default, the file that the tracks name.
+    Crops, and words that have yet to be read, come from `video`: by default, the file that the tracks name. They are
+    read with these `models`, in this `language`.
     """
     if output is None and crops is None:
         raise TextdetError("give an output, or a folder for crops")
@@ -50,7 +53,8 @@ def export_tracks(
 
             found, parts = find_video(saved, tracks, Path(video) if video else None)
             check_outputs(files, parts)
-            revisit(saved, found, crop_saver(Path(crops), outputs) if crops else None, read=read)
+            options = Options(read=read, models=models, language=language)
+            revisit(saved, found, crop_saver(Path(crops), outputs) if crops else None, options)
         if path:
             with named_errors(path), closing(TrackOutput(scratch, kind, saved.head, final_text=True)) as file:
                 for entry in saved.entries():

@@ -91,10 +91,10 @@ class _Reading:
             self._store.put("lines", line["line"], with_words_text(line, self._store))
 
 
-def revisit(saved: TrackFile, video: Path, keep: CropSaver | None, *, read: bool) -> None:
+def revisit(saved: TrackFile, video: Path, keep: CropSaver | None, options: Options) -> None:
     with closing(Source(video.absolute(), threads=core_count())) as source:
         crops = BestCrops(source.display.colours, keep) if keep else None
-        transcriber = transcriber_for(Options(read=read), source.display.colours)
+        transcriber = transcriber_for(options, source.display.colours)
         reading = _Reading(saved, transcriber) if transcriber else None
         for entry, frame in _paired(saved, source, video):
             names = "track", "quad", "score", "line"

@@ -51,3 +51,9 @@ def test_track_scores_worked_by_hand():
     scores = score_tracks([[(truth, words) for words in found]])
     assert (scores.switches, scores.misses, scores.false_words) == (1, 1, 1)
     assert (scores.mota, scores.idf1) == pytest.approx((1 - 3 / 4, 2 * 2 / 8))
+
+
+def test_the_competition_counts_a_pixel_more_of_each_side():
+    truth, found = labels((0, 0, 40, 10)), quads((0, 0, 40, 7.9))
+    assert match_deteval(truth, found).recalled == 0  # 79% of its area
+    assert match_deteval(truth, found, extra=1).recalled == 1  # 81%

@@ -1,6 +1,7 @@
 """Found words against labelled ones, by DetEval and by IoU."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import cv2
 import numpy as np
@@ -40,8 +41,8 @@ class Tally:
         return 2 * self.recall * self.precision / (self.recall + self.precision or 1)
 
 
-def _upright(quads: np.ndarray) -> np.ndarray:
-    return quads_of_boxes(boxes_of_quads(quads))
+def _upright(quads: np.ndarray, extra: int = 0) -> np.ndarray:
+    return quads_of_boxes(boxes_of_quads(quads) + np.float32([0, 0, extra, extra]))
 
 
 def comparable_quads(labels: Labels, words: Words) -> np.ndarray:
@@ -72,11 +73,13 @@ def match_iou(labels: Labels, found: np.ndarray) -> Tally:
     return Tally(int((~labels.ignored).sum()), int(counts.sum()), int(matched.sum()), int(matched.sum()))
 
 
-def match_deteval(labels: Labels, found: np.ndarray) -> Tally:
-    """Matches of upright boxes: one to one, then words found in pieces, then several words in one box."""
-    truths = _upright(labels.quads[~labels.ignored])
-    found = _upright(found)
-    found = found[outside_ignored(found, _upright(labels.quads[labels.ignored]), AREA_PRECISION)]
+def match_deteval(labels: Labels, found: np.ndarray, extra: int = 0) -> Tally:
+    """Matches of upright boxes: one to one, then words found in pieces, then several words in one box.
+
+    The competition's script counts both end pixels of a side, which makes it an `extra` pixel longer.
+    """
+    labelled, found = _upright(labels.quads, extra), _upright(found, extra)
+    truths, found = labelled[~labels.ignored], found[outside_ignored(found, labelled[labels.ignored], AREA_PRECISION)]
     shared = intersections(truths, found)
     recall, precision = (
         shared / np.maximum(areas(truths), 1e-6)[:, None],
@@ -97,4 +100,4 @@ def match_deteval(labels: Labels, found: np.ndarray) -> Tally:
     return Tally(len(truths), len(found), float(recalled.sum()), float(correct.sum()))
 
 
-MEASURES = {"DetEval": match_deteval, "IoU 0.5": match_iou}
+MEASURES = {"DetEval": match_deteval, "IoU 0.5": match_iou, "DetEval, competition": partial(match_deteval, extra=1)}
