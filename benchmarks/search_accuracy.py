@@ -2,7 +2,7 @@
 
     python benchmarks/search_accuracy.py FOLDER
 
-FOLDER holds clips from `subtitles.py make`. Each query is two to four words running from one of their cues. It counts if
+FOLDER holds clips from `subtitles.py make`. Each query is a run of two to four words of a cue. It counts if
 a hit in that clip starts within half a second of the words; typed words may be found at any time while they are typed.
 """
 
@@ -52,9 +52,8 @@ def main(folder: Path) -> None:
                     print(f"missed: {phrase!r} in {truth.stem}", file=sys.stderr)
         print(f"found: {sum(found)} of {len(found)}")
         print(f"the index: {index.stat().st_size / 1e6 / seconds * 3600:.1f} MB an hour")
-    print(
-        f"against `track --read`: {indexing.cpu / tracking.cpu:.2f} of the CPU, {indexing.wall / tracking.wall:.2f} of the time"
-    )
+    cpu, wall = indexing.cpu / tracking.cpu, indexing.wall / tracking.wall
+    print(f"against `track --read`: {cpu:.2f} of the CPU, {wall:.2f} of the time")
 
 
 if __name__ == "__main__":
