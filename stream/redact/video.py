@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 from stream.claims import Output, Outputs
@@ -26,14 +27,14 @@ ENDING = ".redacted.mp4"
 NOT_A_FILE = "is not a file; it must be read more than once, so record it first"
 
 
-def _saved_tracks(path: Path, source: Source, video: Path, patterns: Patterns) -> TrackFile:
+def _saved_tracks(path: Path, source: Source, video: Path, patterns: Patterns, options: Options) -> TrackFile:
     saved, own = load_tracks(path), fingerprint(source.files)
     with named_faults(path):
         size = saved.video["width"], saved.video["height"]
         if saved.video.get("fingerprint", own) != own or size != source.display.size:
             raise TextdetError(f"{path}: holds the tracks of another video than {video}")
         if patterns.needs_text and not saved.settings.get("read"):
-            revisit(saved, video, None, read=True)
+            revisit(saved, video, None, replace(options, read=True))
     return saved
 
 
@@ -56,7 +57,7 @@ def redact(
         if not source.is_file:
             raise TextdetError(f"{source.name}: {NOT_A_FILE}")
         check_outputs(request.outputs, [*source.files, *filter(None, [request.tracks])])
-        saved = request.tracks and _saved_tracks(request.tracks, source, video, patterns)
+        saved = request.tracks and _saved_tracks(request.tracks, source, video, patterns, options)
     ends = [end for end in (options.end, source.duration) if end]
     summary = Redaction(request.outputs, [], expected_seconds=min(ends) - options.start if ends else None)
     passes = Passes(video, options, summary, progress)

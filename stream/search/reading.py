@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from stream.exports.convert import needs_reading
@@ -67,7 +67,7 @@ def read_track_file(tracks: Path, video: Path | None, options: Options) -> Readi
         if needs_reading(saved):
             if not video:
                 raise TextdetError(f"{tracks}: its words were not read, and its video is not beside it")
-            revisit(saved, video, None, read=True)
+            revisit(saved, video, None, replace(options, read=True))
         for frame in saved.entries():
             shown.add(frame)
             times.append(frame["time"])

@@ -1,5 +1,6 @@
 """Found words against labelled ones, by DetEval and by IoU."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
@@ -42,7 +43,7 @@ class Tally:
 
 
 def _upright(quads: np.ndarray, extra: int = 0) -> np.ndarray:
-    return quads_of_boxes(boxes_of_quads(quads) + np.float32([0, 0, extra, extra]))
+    return quads_of_boxes(boxes_of_quads(quads) + np.array([0, 0, extra, extra], np.float32))
 
 
 def comparable_quads(labels: Labels, words: Words) -> np.ndarray:
@@ -100,4 +101,8 @@ def match_deteval(labels: Labels, found: np.ndarray, extra: int = 0) -> Tally:
     return Tally(len(truths), len(found), float(recalled.sum()), float(correct.sum()))
 
 
-MEASURES = {"DetEval": match_deteval, "IoU 0.5": match_iou, "DetEval, competition": partial(match_deteval, extra=1)}
+MEASURES: dict[str, Callable[[Labels, np.ndarray], Tally]] = {
+    "DetEval": match_deteval,
+    "IoU 0.5": match_iou,
+    "DetEval, competition": partial(match_deteval, extra=1),
+}
