@@ -254,8 +254,9 @@ async def test_a_stalled_viewer_misses_frames_but_no_ended_track():
         peer.connection.emit("datachannel", channel := Channel())
         for frame in range(3):
             channel.bufferedAmount *= frame < 2
-            peer.send_frame({"frame": frame, "ended": [frame]}, 0)
+            peer.send_frame({"frame": frame, "ended": [frame], "ended_lines": [-frame]}, 0)
         assert [(sent["frame"], sent["ended"]) for sent in channel.sent] == [(2, [0, 1, 2])]
+        assert channel.sent[0]["ended_lines"] == [0, -1, -2]
         await asyncio.gather(peer.close(), client.peer.close())
 
     track = encoding.ViewerTrack()

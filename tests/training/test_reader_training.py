@@ -38,7 +38,7 @@ def labelled(folder, texts):
 
 def test_fine_tuning_learns_a_users_letters_and_can_be_resumed(tmp_path, monkeypatch, detector):
     """In this user's typeface, what looks like a k is an h."""
-    monkeypatch.setattr("textdet.training.reader_training.LINES_PER_ROUND", 700)
+    monkeypatch.setattr("textdet.training.reader_training.LINES_PER_ROUND", 1400)
     texts = " ".join(SIGN).replace("k", "h").split()
     recipe, photos = Recipe(0, 1, 1, 3, start=str(SHIPPED), reader_only=True), [labelled(tmp_path / "frames", texts)]
 
