@@ -40,6 +40,14 @@ def _give_way() -> None:
         os.nice(7)
 
 
+def _thinned(pictures: list[Picture]) -> list[Picture]:
+    """If they are too many, without the one whose loss leaves the shortest gap."""
+    if len(pictures) > MAX_CARRIED:
+        times = np.array([picture.time for picture in pictures])
+        del pictures[1 + int(np.argmin(times[2:] - times[:-2]))]
+    return pictures
+
+
 class Helpers:
     """The detector and the threads that all live streams share."""
 
@@ -102,7 +110,7 @@ class LiveTracker:
 
     def _finished_search(self, picture: Picture) -> Found | None:
         """What the detector has found, if it is done, as it lies on this picture."""
-        self._since = [*(self._since if len(self._since) < MAX_CARRIED else self._since[::2]), picture]
+        self._since = _thinned([*self._since, picture])
         if not (self._search and self._search.done()):
             return None
         found, self._search = self._search.result(), None
