@@ -1,4 +1,4 @@
-"""The server and Chromium, started for a test or a benchmark. Use them only inside `network.isolated`."""
+"""The server and a browser, started for a test or a benchmark. Use them only inside `network.isolated`."""
 
 import shutil
 import subprocess
@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from playwright.sync_api import sync_playwright
+from selenium import webdriver
 
 QUIET = "--disable-gpu --disable-quic --disable-background-networking --disable-component-update --disable-sync"
 
@@ -39,3 +40,13 @@ def chromium(camera=None, **context):
         yield page
         assert not errors
         browser.close()
+
+
+def firefox():
+    """With a made-up camera that it may use without asking. Playwright drives only its own build."""
+    options = webdriver.FirefoxOptions()
+    options.binary_location, options.accept_insecure_certs = shutil.which("firefox-esr"), True
+    options.add_argument("-headless")
+    for name in "streams.fake", "permission.disabled":
+        options.set_preference(f"media.navigator.{name}", True)
+    return webdriver.Firefox(options, webdriver.FirefoxService(shutil.which("geckodriver")))

@@ -31,7 +31,7 @@ class Broadcast:
         self.name, self.display, self.rate = name, display, rate
         self.id = secrets.token_urlsafe(8)  # ids and times go on for as long as this stays the same
         self._loop, self._size, self._overlay = loop, encoded_size(*display.size), Overlay(labels)
-        self._plain, self._drawn = (Encoder(self._size, rate, display.colours) for _ in range(2))
+        self._encoders: dict[tuple[str, bool], Encoder] = {}  # by codec, and by whether the boxes are drawn in
         self._viewers: dict[Peer, ViewerTrack] = {}
         self._status: Entry | None = None
         self._pts = 0
@@ -49,13 +49,16 @@ class Broadcast:
     def join(self, peer: Peer) -> ViewerTrack:
         """A viewer with no data channel gets the boxes drawn into its video."""
         track = self._viewers[peer] = ViewerTrack()
-        (self._plain if peer.offer.has_channel else self._drawn).tracks.add(track)
+        if (kind := (peer.offer.codec, not peer.offer.has_channel)) not in self._encoders:
+            self._encoders[kind] = Encoder(peer.offer.codec, self._size, self.rate, self.display.colours)
+        self._encoders[kind].tracks.add(track)
         peer.greeting = lambda: self._status
         return track
 
     def leave(self, peer: Peer) -> None:
         if track := self._viewers.pop(peer, None):
-            (self._plain if peer.offer.has_channel else self._drawn).tracks.discard(track)
+            for encoder in self._encoders.values():
+                encoder.tracks.discard(track)
 
     def end(self) -> None:
         for peer in self._viewers:
@@ -64,13 +67,13 @@ class Broadcast:
     def show(self, frame: Frame, result: FrameResult, entry: Entry, arrived: float) -> None:
         self._pts = max(round(frame.time / RTP_TIME_BASE) + random.randrange(JITTER_TICKS), self._pts + 1)
         call_on(self._loop, self._send, entry | {"rtp": self._pts % 2**32}, arrived)
-        for encoder in self._plain, self._drawn:
+        for (_, with_boxes), encoder in list(self._encoders.items()):
             if encoder.tracks:
-                self._encode(encoder, frame, result)
+                self._encode(encoder, frame, result, with_boxes)
 
-    def _encode(self, encoder: Encoder, frame: Frame, result: FrameResult) -> None:
+    def _encode(self, encoder: Encoder, frame: Frame, result: FrameResult, with_boxes: bool) -> None:
         picture = frame_of(frame.planes.resized(*self._size), self.display.colours, self._size)
-        if encoder is self._drawn and len(words := result.words):
+        if with_boxes and len(words := result.words):
             quads = words.quads * np.divide(self._size, frame.planes.size)
             self._overlay.draw(planes_of(picture).channels, quads, words.tracks, words.lines, words.texts, frame.time)
         call_on(self._loop, encoder.hand_out, encoder.encode(picture, self._pts))

@@ -1,8 +1,9 @@
-"""One H.264 encoding for any number of viewers."""
+"""One encoding for any number of viewers."""
 
 import asyncio
 import time
 from fractions import Fraction
+from typing import cast
 
 import av
 from aiortc import MediaStreamTrack
@@ -17,6 +18,11 @@ MAX_SIDE = 1920
 KEYFRAME_SECONDS, MIN_KEYFRAME_GAP = 1.5, 0.25
 BITS_PER_PIXEL_SECOND = 3
 MAX_QUEUED = 10  # frames
+# By preference. Firefox has H.264 only once it has downloaded a plug-in, which Debian's does not do.
+ENCODERS = {
+    "video/H264": ("libx264", {"preset": "superfast", "tune": "zerolatency", "profile": "baseline", "forced-idr": "1"}),
+    "video/VP8": ("libvpx", {"deadline": "realtime", "cpu-used": "-12", "lag-in-frames": "0"}),
+}
 
 
 class ViewerTrack(MediaStreamTrack):
@@ -50,15 +56,15 @@ def encoded_size(width: int, height: int) -> tuple[int, int]:
 
 
 class Encoder:
-    def __init__(self, size: tuple[int, int], rate: Fraction, colours: Colours) -> None:
+    def __init__(self, mime_type: str, size: tuple[int, int], rate: Fraction, colours: Colours) -> None:
         self.tracks: set[ViewerTrack] = set()
-        self._codec = codec = av.CodecContext.create("libx264", "w")
+        name, options = ENCODERS[mime_type]
+        self._codec = codec = cast(av.VideoCodecContext, av.CodecContext.create(name, "w"))
         codec.width, codec.height, codec.pix_fmt, codec.color_range = *size, "yuv420p", ColorRange.MPEG
         codec.colorspace, codec.color_trc, codec.color_primaries = vars(colours).values()
         codec.time_base, codec.framerate, codec.thread_count = RTP_TIME_BASE, rate.limit_denominator(1001), 1
         most = max(BITS_PER_PIXEL_SECOND * size[0] * size[1], 500_000)
-        limits = {"crf": "23", "maxrate": str(most), "bufsize": str(most // 3), "forced-idr": "1"}
-        codec.options = {"preset": "superfast", "tune": "zerolatency", "profile": "baseline", **limits}
+        codec.bit_rate, codec.options = most, {"crf": "23", "maxrate": str(most), "bufsize": str(most // 3), **options}
         self._keyframe_at = 0.0
 
     def encode(self, picture: av.VideoFrame, pts: int) -> list[av.Packet]:

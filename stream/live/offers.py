@@ -31,6 +31,13 @@ class Offer:
         if not (videos[0].dtls and videos[0].dtls.fingerprints and videos[0].ice and videos[0].ice.password):
             raise BadOffer("The offer lacks its fingerprint or its ICE password.")
         self.has_channel = any(section.kind == "application" for section in media)
+        # What a viewer is sent.
+        has_baseline = any(
+            str(codec.parameters.get("profile-level-id")).startswith("42")
+            and codec.parameters.get("packetization-mode") == "1"
+            for codec in videos[0].rtp.codecs
+        )
+        self.codec = "video/H264" if has_baseline else "video/VP8"
 
         # aiortc agrees only to H.264's baseline profiles, though its decoder takes them all.
         self._profiles = {payload_type: profile for _, payload_type, profile in _PROFILE.findall(self.sdp)}
@@ -40,8 +47,8 @@ class Offer:
     def answered(self, answer: str) -> str:
         """aiortc's answer as the client is to get it, if that has agreed to any video."""
         if re.search(r"^m=video 0 ", answer, re.MULTILINE):
-            codecs = "H.264 with packetization-mode=1, or VP8" if self.sends else "H.264 in a baseline profile"
-            raise BadOffer(f"The offer must include {codecs}.")
+            profile = "" if self.sends else "baseline "
+            raise BadOffer(f"The offer must include {profile}H.264 with packetization-mode=1, or VP8.")
         if self.sends:
             answer = _PROFILE.sub(lambda line: line[1] + self._profiles.get(line[2], str(line[3])), answer)
         # Or Chromium starts a camera at 270p, and after a still scene keeps to aiortc's estimate of 30 kb/s.

@@ -39,7 +39,7 @@ class Peer:
 
     async def answer(self, track: MediaStreamTrack | None) -> str:
         transceiver = self.connection.addTransceiver(track or "video", "sendonly" if track else "recvonly")
-        wanted = ["video/H264", *["video/VP8"] * self.offer.sends, "video/rtx"]
+        wanted = [*(["video/H264", "video/VP8"] if self.offer.sends else [self.offer.codec]), "video/rtx"]
         known = RTCRtpReceiver.getCapabilities("video")
         assert known
         transceiver.setCodecPreferences([codec for kind in wanted for codec in known.codecs if codec.mimeType == kind])

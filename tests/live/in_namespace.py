@@ -8,9 +8,11 @@ from importlib.resources import files
 
 import jsonschema
 import numpy as np
-from browser import chromium, server
+from browser import chromium, firefox, server
 from clips import sign, write_video
 from network import ADDRESS
+from selenium.webdriver.support.expected_conditions import element_to_be_clickable, text_to_be_present_in_element
+from selenium.webdriver.support.ui import WebDriverWait
 
 from stream import load_tracks
 from textdet.geometry import intersections, quads_of_boxes
@@ -138,6 +140,24 @@ def test_a_refused_camera_is_explained():
         page.click("#toggle")
         page.get_by_text("not allowed to use the camera").wait_for()
         assert page.inner_text("#toggle") == "Start"
+
+
+def test_firefox_watches_and_sends_and_is_told_why_loopback_fails(tmp_path):
+    def await_text(element, text):
+        WebDriverWait(page, 60).until(text_to_be_present_in_element(("id", element), text))
+
+    video = write_video(tmp_path / "sign.mp4", swaying(8))
+    with firefox() as page:
+        with server(video) as (link, _):
+            page.get(link)
+            await_text("notice", "--host 0.0.0.0")
+        with server(video, "--host", ADDRESS, "--read") as (link, _):
+            page.get(link)
+            await_text("lines", "Open daily")
+        with server("--host", ADDRESS) as (link, _):
+            page.get(link)
+            WebDriverWait(page, 60).until(element_to_be_clickable(("id", "toggle"))).click()
+            await_text("rate", "fps")
 
 
 def test_beyond_loopback_it_takes_https_and_the_token():

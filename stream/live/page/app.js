@@ -13,6 +13,8 @@ const NOTHING = { width: 1, height: 1, words: [], lines: [] };
 const MAX_AHEAD = 0.15; // seconds: further on, a guess is worse than a late box
 const SILENT_SECONDS = 4;
 const CHOOSE = "Choose a camera or a screen, and press Start. The video goes only to this server.";
+const FIREFOX_ON_LOOPBACK = /Firefox/.test(navigator.userAgent) && /^(127\.|localhost|\[::1\])/.test(location.hostname);
+const NEEDS_ANOTHER_HOST = "Firefox takes no video over loopback. Start the server with --host 0.0.0.0, or use another browser.";
 
 const [overlay, lineList] = [new Overlay(ui.boxes), new LineList(ui.lines, redraw)];
 const earlier = []; // recordings of other videos, which have yet to be saved
@@ -153,7 +155,7 @@ async function connect() {
   const own = (connection = new Connection({
     message: (message) => connection === own && onMessage(message), // one may still come after Stop
     track: (track) => (ui.video.srcObject = new MediaStream([track])),
-    lost: () => connection === own && reconnect(),
+    lost: () => connection === own && reconnect(FIREFOX_ON_LOOPBACK && !arrivals.length ? NEEDS_ANOTHER_HOST : undefined),
   }));
   try {
     await askServer();
