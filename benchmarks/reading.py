@@ -122,7 +122,8 @@ def error_rate(texts: list[str], truths: list[str], *, spaced: bool = True) -> f
 
 
 def line_table(options: argparse.Namespace) -> list[tuple]:
-    rows: list[tuple] = [("character errors, %", "lines", "textdet", "with the extra", "RapidOCR", "Tesseract")]
+    peers = () if options.ours else ("RapidOCR", "Tesseract")
+    rows: list[tuple] = [("character errors, %", "lines", "textdet", "with the extra", *peers)]
     for language in [*languages(), Language("screens", "eng", ())]:
         rng = Random(f"{options.seed}/{language.code}")
         made = (

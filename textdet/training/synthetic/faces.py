@@ -54,13 +54,19 @@ def has_only_capitals(face: Face) -> bool:
 
 
 @cache
+def _draws(face: Face, pair: str) -> bool:
+    """Some fonts list Greek or Cyrillic, and draw one box or blank for every letter of it."""
+    return len({bytes(font_of(face.file, 12).getmask(letter)) for letter in pair}) > 1
+
+
+@cache
 def families_for(letters: str, monospaced: bool = False) -> list[list[Face]]:
     """The faces that have all these letters, by family."""
     is_arabic = any("\u0621" <= letter <= "\u064a" for letter in letters)
-    groups = defaultdict(list)
+    groups, pairs = defaultdict(list), [pair for pair in ("ад", "αδ") if pair[0] in letters]
     for face in faces():
         usable = not (NOT_LETTERS.search(face.family) or UNUSABLE.search(face.family))
-        if usable and face.monospaced >= monospaced and face.has(letters):
+        if usable and face.monospaced >= monospaced and face.has(letters) and all(_draws(face, pair) for pair in pairs):
             groups[family_group(face.family, face.file, is_arabic)].append(face)
     return [groups[name] for name in sorted(groups)]
 
