@@ -53,7 +53,7 @@ Invoice {n} is due on 2026-03-14"""
 NAMES = "olivia marek hugo lina tariq wendy bill joel kim nguyen report draft budget backup photos alpha config index"
 
 Samples = Iterator[tuple[np.ndarray, str]]  # a picture and its text
-DETECTOR, LINES = Detector(), LineReader(lexicon=True)
+DETECTOR, LINES = Detector(), LineReader(careful=True)
 ALONE, WITH_EXTRA = (Reader(LINES, helper, thorough=True) for helper in (None, installed_pp_ocr()))
 
 

@@ -126,5 +126,5 @@ class Options:
         from textdet.reading.pp_ocr import installed_pp_ocr
         from textdet.reading.reader import Reader
 
-        lines = LineReader(self.models, lexicon=thorough, language=self.language)
+        lines = LineReader(self.models, careful=thorough, language=self.language)
         return Reader(lines, installed_pp_ocr() if thorough else None, thorough=thorough)

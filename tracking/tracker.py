@@ -17,7 +17,7 @@ from tracking.line_ids import LineIds
 from tracking.overlays import RESTLESS_SECONDS, calm_down
 from tracking.picture import Picture
 from tracking.results import ORIGINS, TrackedWords
-from tracking.texts import ILLEGIBLE, SURE, ReadLines
+from tracking.texts import ILLEGIBLE, SURE, ReadLines, verdicts
 from tracking.tracks import DETECTED, ENDED, GONE, TRACKED, Identity, Tracks, centres, distances
 
 MAX_HIDDEN_SECONDS = 1.3
@@ -217,7 +217,7 @@ class Tracker:
     ) -> None:
         """Tracks for the detections that have none and no rival with votes left; `owners` gets their rows.
 
-        One takes the id of the rival that it overlaps most, if that was text of its size.
+        One takes the id of the rival that it overlaps most, if that was text of its size and did not say otherwise.
         """
         tracks, starting = self.tracks, owners == NOBODY
         starting[clashes.first[tracks.votes[clashes.second] > 0]] = False
@@ -225,9 +225,11 @@ class Tracker:
             return
         beaten = clashes[starting[clashes.first]]
         ratio = heights(tracks.quads[beaten.second]) / heights(words.quads[beaten.first])
+        old, fresh = tracks[beaten.second], words[beaten.first]
+        is_other = old.still & verdicts(old.texts, old.text_scores, fresh.texts, fresh.text_scores).different
         heirs: dict[int, int] = {}
         for n in np.argsort(-beaten.ious, kind="stable"):
-            if 0.6 < ratio[n] < 1.6 and beaten.second[n] not in heirs.values():
+            if 0.6 < ratio[n] < 1.6 and not is_other[n] and beaten.second[n] not in heirs.values():
                 heirs.setdefault(beaten.first[n], beaten.second[n])
         indices = np.flatnonzero(starting).tolist()
         identities = [tracks.identities[heirs[n]] if n in heirs else Identity(next(self._numbers)) for n in indices]

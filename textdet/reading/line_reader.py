@@ -4,10 +4,11 @@ from dataclasses import replace
 from os import PathLike
 
 import numpy as np
+from scipy.special import softmax
 
 from textdet.geometry import axes
 from textdet.methods.lines import Lines
-from textdet.methods.strips import cut_strip
+from textdet.methods.strips import STRIP_HEIGHT, cut_strip
 from textdet.planes import Pyramid
 from textdet.reading.alphabet import SYMBOLS
 from textdet.reading.letters import Calibration, Letters, decode
@@ -23,6 +24,8 @@ MARGIN = 1.3  # line heights beyond each end: room for a dash, a note or an "I" 
 EDGE = 0.9  # a sure letter within this many heights of a strip's end may have more after it...
 EXTENSION, EXTENSIONS = 3.0, 4  # ...so the strip is lengthened by so many heights, so many times at most
 SURE_LETTER = 0.8
+# A careful reader averages a doubtful strip's chances with those of other framings, which may suit its marks better.
+FRAMINGS, DOUBTFUL = [(0.88, 0), (1.08, -1.5)], 0.9  # each one's height against the first's, and its px further down
 
 
 def lengthened(lines: Lines, margins: np.ndarray | float) -> Lines:
@@ -37,14 +40,20 @@ def run_reader(net: Network, strip: np.ndarray) -> np.ndarray:
     return net(padded(strip, -(-strip.shape[2] // WIDTH_STEP) * WIDTH_STEP)[None], batch=1)[0]
 
 
+def _reframed(matrix: np.ndarray, height: float, drop: float) -> np.ndarray:
+    """A strip's map to the picture, with the same columns."""
+    along, down, corner = matrix.T
+    return np.column_stack([along, down * height, corner + down * (STRIP_HEIGHT / 2 * (1 - height) + drop)])
+
+
 class LineReader:
     """One reader may serve several threads at once.
 
-    With its `lexicon` it prefers known words where it is in doubt, and above all those of the `language`, if given.
+    Where a `careful` one is in doubt it looks again, and prefers known words: above all the `language`'s, if given.
     """
 
     def __init__(
-        self, models: str | PathLike[str] | None = None, *, lexicon: bool = False, language: str | None = None
+        self, models: str | PathLike[str] | None = None, *, careful: bool = False, language: str | None = None
     ) -> None:
         folder = reader_folder(models)
         with usable_folder(folder):
@@ -53,8 +62,15 @@ class LineReader:
                 raise ValueError("its reader has another alphabet")
             self._net = Network((folder / QUICK_NET).read_bytes())
             self.judge = Calibration(*manifest["calibration"]).judge
-            self._lexicon = Lexicon(folder / LEXICON, language) if lexicon else None
+            self._lexicon = Lexicon(folder / LEXICON, language) if careful else None
         self.digest = digest(folder, READER_FILES)
+
+    def _read_strip(self, pyramid: Pyramid, matrix: np.ndarray, width: int) -> Letters:
+        logits = run_reader(self._net, cut_strip(pyramid, matrix, width))
+        if self._lexicon and decode(logits).chances.prod() < DOUBTFUL:
+            others = (run_reader(self._net, cut_strip(pyramid, _reframed(matrix, *how), width)) for how in FRAMINGS)
+            logits = np.log(softmax([logits, *others], axis=2).mean(axis=0) + 1e-12)
+        return decode(logits, self._lexicon)
 
     def read_strips(self, pyramid: Pyramid, lines: Lines, margins: np.ndarray | float) -> list[Letters]:
         """What lies on each line and within its `margins`. Places are in pixels from the line's middle."""
@@ -62,7 +78,7 @@ class LineReader:
         widths, found = np.minimum(strip_widths(strips), MAX_WIDTH).tolist(), []
         starts = -lines.lengths / 2 - np.broadcast_to(margins, (len(lines), 2))[:, 0] * lines.heights
         for matrix, width, start, height in zip(strip_matrices(strips), widths, starts, lines.heights, strict=True):
-            letters = decode(run_reader(self._net, cut_strip(pyramid, matrix, width)), self._lexicon)
+            letters = self._read_strip(pyramid, matrix, width)
             found.append(replace(letters, places=start + letters.places * STEP * height / (TEXT_HEIGHT * STRETCH)))
         return found
 

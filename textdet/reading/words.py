@@ -93,12 +93,17 @@ def _by_spaces(letters: Letters, runs: list[slice], boxes: list[int], spans: np.
 
 
 def _by_boxes(letters: Letters, boxes: list[int], spans: np.ndarray) -> list[Piece]:
-    """A piece for each box, with the letters that are nearest to it. A word that has no box stays whole."""
+    """A piece for each box, with the letters that are nearest to it.
+
+    A word stays whole if it has no box, or if every word has one of its own: boxes may overlap a little.
+    """
     outside = np.maximum(spans[boxes, 0] - letters.places[:, None], letters.places[:, None] - spans[boxes, 1])
     owners, pieces = outside.argmin(axis=1), []
-    for run in letters.words():
-        if outside[run].min() > 0:
-            owners[run] = outside[run].min(axis=0).argmin()
+    runs = letters.words()
+    pair_off = len(runs) == len(boxes) and all(outside[run, n].min() < 0 for n, run in enumerate(runs))
+    for n, run in enumerate(runs):
+        if pair_off or outside[run].min() > 0:
+            owners[run] = n if pair_off else outside[run].min(axis=0).argmin()
     for n, box in enumerate(boxes):
         own = np.flatnonzero((owners == n) & (letters.symbols != " "))
         part = letters[own[0] : own[-1] + 1] if len(own) else Letters.empty()

@@ -36,7 +36,8 @@ def _is_letter(symbol: str) -> bool:
 
 def _evidence(letters: Letters) -> list[float]:
     chances = letters.chances[[_is_letter(symbol) for symbol in letters.symbols.tolist()]]
-    is_several, is_single = " " in letters.text, len(chances) == 1  # the box may be two words', or part of one's
+    # The box may be two words', or part of one's. One Chinese character is a word.
+    is_several, is_single = " " in letters.text, len(chances) == 1 and HAN not in letters.text
     odds = letters.log_odds if len(letters) else -8
     return [np.log1p((chances**2).sum()), odds / 4, is_several * letters.mean_chance, is_single * letters.mean_chance]
 
