@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial import KDTree
 
-from textdet.geometry import areas, heights, lengths, overlaps
+from textdet.geometry import angles, areas, axes, heights, lengths, overlaps
 from textdet.reading.words import ReadWords
 from textdet.runtime.table import Table
 from tracking.appearance import ALIGNED, NEARBY, cell_counts, compare
@@ -84,7 +84,8 @@ def typed_on(tracks: Tracks, rows: np.ndarray, words: ReadWords) -> np.ndarray:
     more_letters = np.array(
         [len(new) > len(text) > 0 for new, text in zip(words.texts, tracks.texts[rows], strict=True)], bool
     )
-    longer = lengths(words.quads) > lengths(old) + LEAST_LETTER * height
+    end_shifts = (words.quads - old)[:, 1:3].mean(axis=1)
+    longer = (end_shifts * axes(angles(old))[0]).sum(axis=1) > LEAST_LETTER * height
     return tracks.visible[rows] & tracks.still[rows] & starts_alike & longer & more_letters
 
 
