@@ -8,6 +8,7 @@ from tracking.appearance import ALIGNED, IN_PLACE, SEARCHED, Matches, compare
 from tracking.flow import measure_flow, measure_jump
 from tracking.kalman import DETECTION_NOISE, FLOW_NOISE, CornerFilter, largest_swerve
 from tracking.picture import Picture
+from tracking.templates import RESHAPE
 from tracking.texts import ReadLines
 from tracking.tracks import (
     DETECTED,
@@ -65,6 +66,9 @@ class Follower:
         gone = (went & (still | tracks.anchored)) | (was_gone & ~back) | overlays.faded(tracks, seen)
 
         quads, velocities = self._measured.update(coasted, tracks.velocities, match.quads)
+        # A poor match does not measure a box's shape, so nothing would stop it from stretching on for ever.
+        shared = centres(velocities)[:, None]
+        velocities = np.where((match.similarity > RESHAPE)[:, None, None], velocities, shared)
         placed = seen & (still | ~tracks.visible)
         quads[placed], velocities[placed] = match.quads[placed], (tracks.velocities * ~still[:, None, None])[placed]
         if (lost := followable & ~seen).any():
