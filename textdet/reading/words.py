@@ -13,7 +13,9 @@ from textdet.words import Words
 # In line heights.
 INSET = 0.12  # of a detector's box, whose ends are a little loose
 HALF_LETTER, HALF_MARK = 0.3, 0.12  # from a letter's place to its edge: usually, and at least
+NARROW = frozenset("Il|!:")  # words that are no wider than a mark
 LEGIBLE = 0.9  # the mean chance of a letter from which the reader's spaces outrank the detector's gaps
+SURE_JOIN = 0.95  # the chance that two letters need, and no space between them, to make one word of two boxes
 SURE_ALONE = 0.8  # the chance that a word needs where the detector saw none
 
 
@@ -83,7 +85,7 @@ def _by_spaces(letters: Letters, runs: list[slice], boxes: list[int], spans: np.
     limits = [-np.inf, *((before[1] + after[0]) / 2 for before, after in pairwise(ends)), np.inf]
     pieces = []
     for run, (first, last), (low, high) in zip(runs, ends, pairwise(limits), strict=True):
-        mark, letter = HALF_MARK * height, HALF_LETTER * height
+        mark, letter = HALF_MARK * height, (HALF_MARK if letters[run].text in NARROW else HALF_LETTER) * height
         start = max(starts[(starts < first) & (starts > low - mark)], default=max(first - letter, low + mark))
         stop = min(stops[(stops > last) & (stops < high + mark)], default=min(last + letter, high - mark))
         span = min(start, first - mark / 2), max(stop, last + mark / 2)
@@ -113,6 +115,17 @@ def _by_boxes(letters: Letters, boxes: list[int], spans: np.ndarray) -> list[Pie
     return pieces
 
 
+def _is_sure_of_gaps(letters: Letters, spans: np.ndarray) -> bool:
+    """To overrule the boxes, the reader must be sure of each space that it adds, and of each gap that it closes."""
+    is_space = letters.symbols == " "
+    if is_space.sum() >= len(spans):
+        return bool(letters.chances[is_space].min(initial=1) > LEGIBLE)
+    after = np.searchsorted(letters.places, (spans[:-1, 1] + spans[1:, 0]) / 2).clip(0, len(letters) - 1)
+    either_side = np.stack([(after - 1).clip(0), after])
+    closed = either_side[:, ~is_space[either_side].any(axis=0)]
+    return bool((letters.chances[closed].prod(axis=0) > SURE_JOIN).all())
+
+
 def divided(letters: Letters, spans: np.ndarray, height: float, *, recut: bool) -> list[Piece]:
     """A line's letters as words. `spans` are those of its boxes, in order.
 
@@ -131,7 +144,7 @@ def divided(letters: Letters, spans: np.ndarray, height: float, *, recut: bool) 
         own = letters[runs[0].start : runs[-1].stop] if runs else Letters.empty()
         # Where words are not set apart, the detector's cut is as good as any, and steadier.
         is_sure = own.mean_chance > LEGIBLE and not (is_unspaced(own.text) and len(boxes) > 1)
-        is_sure &= len(runs) <= len(boxes) or own.chances[own.symbols == " "].min(initial=1) > LEGIBLE
+        is_sure = is_sure and _is_sure_of_gaps(own, spans[boxes])
         pieces += (
             _by_spaces(letters, runs, boxes, spans, height) if is_sure or not boxes else _by_boxes(own, boxes, spans)
         )
