@@ -4,6 +4,7 @@ import re
 import unicodedata
 import warnings
 from dataclasses import replace
+from itertools import zip_longest
 
 import numpy as np
 
@@ -98,11 +99,12 @@ class Reader:
             letters, by_pp_ocr = self._in_its_script(pyramid, line, found[n])
             pieces = divided(letters, layout.spans[members], line.heights[0], recut=recut)
             right_to_left, ours_alone = is_right_to_left(letters.text), self._thorough and _is_ours_alone(letters)
-            for piece in pieces:
+            for piece, following in zip_longest(pieces, pieces[1:]):
+                stands_apart = piece.spaced and (following is None or following.spaced)
                 under = members[piece.boxes]
                 quad = layout.quad(n, piece.span, under, words.quads)
                 text, score = (self._pp_ocr if by_pp_ocr and self._pp_ocr else self._lines).judge(piece.letters)
-                if self._thorough and score < DOUBTFUL and not (by_pp_ocr or ours_alone):
+                if self._thorough and score < DOUBTFUL and stands_apart and not (by_pp_ocr or ours_alone):
                     text, score = max((text, score), *self._by_itself(pyramid, line, piece, quad), key=lambda r: r[1])
                 is_vouched_for = score > DOUBTFUL or not len(under)  # by its line
                 chance = words.scores[under].max(initial=words.scores[members].mean() * is_vouched_for)

@@ -16,7 +16,7 @@ HALF_LETTER, HALF_MARK = 0.3, 0.12  # from a letter's place to its edge: usually
 NARROW = frozenset("Il|!:")  # words that are no wider than a mark
 LEGIBLE = 0.9  # the mean chance of a letter from which the reader's spaces outrank the detector's gaps
 SURE_JOIN = 0.95  # the chance that two letters need, and no space between them, to make one word of two boxes
-SURE_ALONE = 0.8  # the chance that a word needs where the detector saw none
+SURE_LETTER, SURE_WORD = 0.8, 0.6  # the mean chance of a letter that each needs where the detector saw nothing
 
 
 @dataclass(frozen=True, eq=False)
@@ -134,7 +134,7 @@ def divided(letters: Letters, spans: np.ndarray, height: float, *, recut: bool) 
     groups = [
         (runs, boxes)
         for runs, boxes in _groups(letters, spans, height)
-        if boxes or letters[runs[0]].chances.prod() > SURE_ALONE
+        if boxes or (run := letters[runs[0]]).mean_chance > (SURE_LETTER if len(run) == 1 else SURE_WORD)
     ]
     if not recut:
         kept = [n for runs, _ in groups for run in runs for n in range(max(run.start - 1, 0), run.stop)]
