@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial import KDTree
 
-from textdet.geometry import angles, areas, axes, heights, intersections, lengths, overlaps
+from textdet.geometry import angles, areas, axes, heights, lengths, overlaps
 from textdet.reading.words import ReadWords
 from textdet.runtime.table import Table
 from tracking.appearance import ALIGNED, NEARBY, cell_counts, compare
@@ -37,12 +37,6 @@ def contacts(a: np.ndarray, b: np.ndarray) -> Contacts:
     i, j, shared = overlaps(a, b)
     p, q = areas(a)[i], areas(b)[j]
     return Contacts(i, j, shared / np.maximum(p + q - shared, 1e-6), shared > CLASH * np.minimum(p, q))
-
-
-def lie_within(quads: np.ndarray, searched: np.ndarray, size: tuple[int, int]) -> np.ndarray:
-    """Whether the `searched` quads hold as much of each as is inside a picture of this size."""
-    parts = quads.clip(0, size)
-    return np.asarray(intersections(parts, searched).sum(axis=1) > 0.9 * areas(parts))
 
 
 def turned_like(quads: np.ndarray, others: np.ndarray) -> np.ndarray:

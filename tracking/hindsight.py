@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from textdet.geometry import lengths
 from textdet.words import Words
-from tracking.association import SAME_BOX, contacts, lie_within
+from tracking.association import SAME_BOX, contacts
 from tracking.evidence import Belief, is_believed
 from tracking.follow import Follower
 from tracking.picture import Picture
@@ -28,7 +28,6 @@ class _Held:
     picture: Picture
     sightings: Sightings
     changed: bool  # they may differ from those of the frame before
-    searched: np.ndarray  # (n, 4, 2) quads
 
 
 def _among(identities: np.ndarray, some: set[Identity]) -> np.ndarray:
@@ -78,7 +77,7 @@ class Hindsight:
             self._seen_at |= dict.fromkeys(set(before.identities).difference(now.identities), self._time)
         self._time = picture.time
         self._rename_lines(changes.renamed_lines)
-        self._held.append(_Held(picture, now, changes.moved, changes.searched))
+        self._held.append(_Held(picture, now, changes.moved))
         self._over.update(changes.over)
         if words is not None:
             self._spread(changes)
@@ -136,8 +135,6 @@ class Hindsight:
             blocked = clashes[~_among(known.identities[clashes.second], changes.ousted)]
             ghosts.states[blocked.first] = HIDDEN
             found = Sightings.of(ghosts)
-            for identity in found.identities[lie_within(found.quads, frame.searched, frame.picture.size)]:
-                identity.was_overlooked = True
             kept = ~_among(known.identities, set(found.identities))
             kept[clashes.second[ghosts.visible[clashes.first]]] = False
             frame.sightings = Sightings.concatenate([known[kept], replace(found, velocities=-found.velocities)])

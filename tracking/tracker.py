@@ -7,11 +7,11 @@ from itertools import count, pairwise
 import numpy as np
 from numpy.typing import ArrayLike
 
-from textdet.geometry import areas, heights, lengths, quads_of_boxes
+from textdet.geometry import areas, heights, intersections, lengths, quads_of_boxes
 from textdet.reading.words import ReadWords
 from textdet.runtime.table import Table
 from textdet.words import Words
-from tracking.association import NOBODY, Contacts, contacts, fragments, lie_within, pair_up, turned_like, typed_on
+from tracking.association import NOBODY, Contacts, contacts, fragments, pair_up, turned_like, typed_on
 from tracking.follow import Follower
 from tracking.line_ids import LineIds
 from tracking.overlays import RESTLESS_SECONDS, calm_down
@@ -61,7 +61,6 @@ class Changes:
     ousted: set[Identity] = field(default_factory=set)  # their boxes cut the text wrongly
     renamed_lines: dict[int, int] = field(default_factory=dict)  # each was that other line all along
     over: list[Identity] = field(default_factory=list)
-    searched: np.ndarray = field(default_factory=lambda: np.empty((0, 4, 2)))
 
 
 class Tracker:
@@ -106,10 +105,9 @@ class Tracker:
             self._carry(before, picture, changes)
         if words is not None:
             self._followed, changes.moved = picture, True
-            boxes = np.array((0, 0, *picture.size) if searched is None else searched, float)
-            changes.searched = quads_of_boxes(boxes.reshape(-1, 4))
+            box = (0, 0, *picture.size) if searched is None else searched
             words = words if isinstance(words, ReadWords) else ReadWords.unread(words)
-            self._take(picture, words[areas(words.quads) > 0], changes)
+            self._take(picture, words[areas(words.quads) > 0], box, changes)
         tracks = self.tracks
         tracks.seen_at[tracks.visible] = picture.time
         if (over := (tracks.states == ENDED) | (picture.time - tracks.seen_at > MAX_HIDDEN_SECONDS)).any():
@@ -145,14 +143,14 @@ class Tracker:
         if (states != tracks.states).any():
             changes.renamed_lines = self.line_ids.follow(tracks, states, in_sight, after.time)
 
-    def _take(self, picture: Picture, words: ReadWords, changes: Changes) -> None:
+    def _take(self, picture: Picture, words: ReadWords, searched: ArrayLike, changes: Changes) -> None:
         tracks = self.tracks
         words = words[~fragments(tracks, picture, words.quads)]
         touching = contacts(words.quads, tracks.quads)
         touching = touching[tracks.visible[touching.second]]
         owners = pair_up(tracks, picture, words, touching)
         paired, clashes = owners != NOBODY, touching[touching.clash]
-        self._vote(picture, words, owners, clashes, changes.searched)
+        self._vote(picture, words, owners, clashes, searched)
         self._confirm(picture, words[paired], owners[paired], changes)
         self._start(picture, words, owners, clashes, changes)
         changes.renamed_lines |= self.line_ids.name(
@@ -160,7 +158,7 @@ class Tracker:
         )
 
     def _vote(
-        self, picture: Picture, words: ReadWords, owners: np.ndarray, clashes: Contacts, searched: np.ndarray
+        self, picture: Picture, words: ReadWords, owners: np.ndarray, clashes: Contacts, searched: ArrayLike
     ) -> None:
         """Detections vote against the unpaired tracks that they clash with. So a word neither splits nor merges on
         one keyframe's say, yet a wrong first box does not last. A track with no detection at all has a miss."""
@@ -176,7 +174,10 @@ class Tracker:
         votes = np.where((longer & tracks.cut_off) | reads_better, MAX_VOTES, score / np.maximum(rivals, 1))
         tracks.votes[:] -= votes * (unpaired & (longer | reads_better | ~tracks.covered(picture)))
 
-        missed = unpaired & lie_within(tracks.quads, searched, picture.size) & (rivals == 0)
+        parts = tracks.quads.clip(0, picture.size)
+        boxes = quads_of_boxes(np.array(searched, float).reshape(-1, 4))
+        looked_at = intersections(parts, boxes).sum(axis=1) > 0.9 * areas(parts)
+        missed = unpaired & looked_at & (rivals == 0)
         tracks.misses[:] = np.where(rivals > 0, 0, tracks.misses + missed)
         for identity in tracks.identities[missed]:
             identity.misses += 1

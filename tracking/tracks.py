@@ -37,7 +37,6 @@ class Identity:
     score_sum: float = 0
     hits: int = 0
     misses: int = 0  # keyframes on which it was in sight but not detected
-    was_overlooked: bool = False  # by a keyframe before the one that found it
 
     @property
     def score(self) -> float:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+import cv2
 import numpy as np
 
 from stream.options import Options
@@ -19,6 +20,7 @@ SURVEY_GAP, SURVEY_GLANCE = 0.25, 0.05  # seconds between keyframes, and between
 CHECK_GAP = 0.7
 MIN_SCORE, CHECK_MIN_SCORE = 0.1, 0.2
 FINER = 1.5
+CONTRAST_LIMIT = 3  # times that the check stretches the contrast of flat and dark parts, at most
 MAX_FINE_PIXELS = 2560 * 1440
 COVERED = 0.85  # of a word's box: it is a cover's own outline, or the margin of what is under it
 _AS_IT_IS = 1280, ENLARGE_TO_PIXELS // 1280  # a picture of this size is searched at its own scale
@@ -30,6 +32,7 @@ class _FinerDetector(Detector):
         width, height = part_of or image.size
         scale = min(FINER * working_size(width, height)[0] / width, (MAX_FINE_PIXELS / (width * height)) ** 0.5)
         larger = image.resized(*(max(round(side * scale), 1) for side in image.size))
+        larger = replace(larger, y=cv2.createCLAHE(CONTRAST_LIMIT).apply(larger.y))
         return super().explain(larger, part_of=_AS_IT_IS).scaled(np.divide(image.size, larger.size))
 
 
