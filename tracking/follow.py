@@ -30,6 +30,7 @@ from tracking.tracks import (
 # Similarities: see `Matches`.
 AS_BEFORE = 0.04  # a guess that loses no more than this since the last frame is taken at once
 SETTLED = 0.01  # a box stays exactly put unless moving it gains this much
+IN_ITS_PLACE = 0.5  # heights from where a hidden word was expected
 MANY = 6  # words that are lost at once may all have jumped
 SCROLLED = 3  # words that leap at once and are spread over this many heights are a page that was scrolled
 
@@ -59,7 +60,7 @@ class Follower:
         match, expected = _find(tracks, before, after, coasted, followable & ~resting & ~was_gone)
         still = followable & (unmoved.similarity > match.similarity - SETTLED)
         match.take(still, unmoved)
-        seen = resting | back | (_acceptable(tracks, match, after) & ~was_gone)
+        seen = resting | back | (_acceptable(tracks, match, expected, after) & ~was_gone)
         went, vouched = self._overlays.departures(tracks, after, match, seen, still)
         seen = (seen | vouched) & ~went
         # A word that had not stood for long may merely be blurred by a jolt.
@@ -92,9 +93,13 @@ class Follower:
         tracks.states[:] = np.where(seen | blind, IN_SIGHT, np.where(gone, GONE, HIDDEN))
 
 
-def _acceptable(tracks: Tracks, match: Matches, picture: Picture) -> np.ndarray:
+def _acceptable(tracks: Tracks, match: Matches, expected: np.ndarray, picture: Picture) -> np.ndarray:
     stays = match.similarity >= np.maximum(VISIBLE, tracks.similarity - SUDDEN_DROP)
     returns = (match.similarity >= FOUND_AGAIN) & (match.cells.min(axis=1) >= EVERY_LETTER)
+    # A moving word may come back too blurred for that. Its line, if that is in sight, vouches for it.
+    in_its_place = distances(match.quads, expected) < IN_ITS_PLACE * heights(tracks.quads)
+    with_its_line = ~tracks.still & in_its_place & np.isin(tracks.lines, tracks.lines[tracks.visible & stays])
+    returns |= with_its_line & (match.similarity >= VISIBLE) & (match.cells.min(axis=1) >= EVERY_LETTER / 2)
     middle = centres(match.quads)
     return np.where(tracks.visible, stays, returns) & (np.minimum(middle, picture.size - middle).min(axis=1) >= 0)
 

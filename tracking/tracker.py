@@ -25,6 +25,7 @@ MAX_UNDETECTED_SECONDS = 1.7  # a word in sight is dropped once the detector has
 MAX_VOTES = 3.0
 WINNER_VOTES = 1.0  # a box that has ousted another starts ahead, or a detector that wavers would swap them for ever
 MIN_GAIN = 0.3  # of the way to a detection. Following is steadier than the detector, so not all the way
+DISTRUST = 5  # the power of its score, against the word's usual one, by which a poor detection counts for less
 STILL_SLACK = 0.35  # heights that a detection may differ from a still box without moving it
 
 
@@ -199,6 +200,8 @@ class Tracker:
         growth = lengths(quads) / np.maximum(lengths(old), 1e-6)
         fresh = ~tracks.visible[rows] | (tracks.cut_off[rows] & (growth > 1.05)) | typed_on(tracks, rows, words)
         gains = np.array([max(1 / identity.hits, MIN_GAIN) for identity in tracks.identities[rows]])
+        usual_scores = np.array([identity.score for identity in tracks.identities[rows]])
+        gains *= np.minimum(words.scores / usual_scores.clip(1e-6), 1) ** DISTRUST
         gains[tracks.still[rows] & (distances(quads, old) < STILL_SLACK * heights(old))] = 0
         new = old + np.where(fresh, 1, gains)[:, None, None] * (quads - old)
         if (blind := ~tracks.followable[rows]).any():

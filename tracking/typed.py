@@ -3,7 +3,7 @@
 import numpy as np
 
 from textdet.geometry import heights, lengths
-from tracking.appearance import IN_PLACE, MAX_CELLS, cell_counts, compare
+from tracking.appearance import ALIGNED, IN_PLACE, MAX_CELLS, cell_counts, compare
 from tracking.picture import Picture
 from tracking.tracks import Tracks
 
@@ -23,7 +23,10 @@ def shorten(tracks: Tracks, earlier: Picture) -> np.ndarray:
     before, after = np.arange(MAX_CELLS) < kept[:, None], np.arange(MAX_CELLS) < counts[:, None]
     after &= ~before
     is_cut = (cells * before).sum(axis=1) > PRESENT * kept
-    rows = np.flatnonzero(is_cut & ((cells * after).sum(axis=1) < ABSENT * (counts - kept)))
+    is_cut &= (cells * after).sum(axis=1) < ABSENT * (counts - kept)
+    # A word that zooms or turns about its start loses its last letters too, until it is aligned.
+    aligned = compare(tracks.templates, earlier, tracks.quads, is_cut, ALIGNED).cells
+    rows = np.flatnonzero(is_cut & ((aligned * after).sum(axis=1) < ABSENT * (counts - kept)))
     quads = tracks.quads[rows]
     shares = np.minimum(kept[rows] / counts[rows] + SPARE * heights(quads) / lengths(quads), 1)
     quads[:, [1, 2]] += (quads[:, [0, 3]] - quads[:, [1, 2]]) * (1 - shares[:, None, None])

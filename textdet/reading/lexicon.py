@@ -9,6 +9,7 @@ from functools import cache, lru_cache
 from pathlib import Path
 
 import numpy as np
+import regex
 
 from textdet.errors import TextdetError
 from textdet.reading.alphabet import ACCENTS, SCRIPTS
@@ -17,10 +18,12 @@ LEVELS = 8  # to a natural log unit of frequency, as stored
 # A word's bonus is how much likelier it is than a run of as many plausible symbols, in log odds.
 SYMBOL_SURPRISE, WEIGHT, MAX_BONUS = 2.6, 0.5, 7.0
 OTHER_LANGUAGE, HINT = 2.5, 4.0  # the most that a word loses by being foreign to its line; what a hint counts for
+CAPITAL = 1.0  # what each capital costs in a word that follows a small letter: S and s differ only in size
 LONGEST_PIECE, LONGEST_RUN = 12, 100  # symbols
 
 _LETTERS = "".join(c for c in "".join(SCRIPTS.values()) + ACCENTS if unicodedata.category(c)[0] in "LM")
 _WORD = re.compile(f"[{_LETTERS}]+(?:'[{_LETTERS}]+)?")
+_CAPITALS = regex.compile(r"(?<=\p{Ll} \p{Lu}*)(?!I\b)\p{Lu}")
 _RUN_TOGETHER = re.compile(f"[{SCRIPTS['Thai']}{SCRIPTS['Hangul']}]")  # words, or stems and endings, with no space
 
 Bonus = Callable[[str], float]  # for a line's symbols
@@ -74,4 +77,4 @@ class Lexicon:
                 return sum(in_pieces(word[n : n + LONGEST_RUN]) for n in range(0, len(word), LONGEST_RUN))
             return whole(word) or sum(map(whole, word.split("'")))  # French "l'eau" is listed as two
 
-        return lambda symbols: sum(map(of_word, _WORD.findall(symbols)))
+        return lambda symbols: sum(map(of_word, _WORD.findall(symbols))) - CAPITAL * len(_CAPITALS.findall(symbols))

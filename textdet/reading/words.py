@@ -16,7 +16,8 @@ HALF_LETTER, HALF_MARK = 0.3, 0.12  # from a letter's place to its edge: usually
 NARROW = frozenset("Il|!:")  # words that are no wider than a mark
 LEGIBLE = 0.9  # the mean chance of a letter from which the reader's spaces outrank the detector's gaps
 SURE_JOIN = 0.95  # the chance that two letters need, and no space between them, to make one word of two boxes
-SURE_LETTER, SURE_WORD = 0.8, 0.6  # the mean chance of a letter that each needs where the detector saw nothing
+SURE_ALONE = 0.8  # the chance that a word needs where the detector saw none
+SURE_INTRICATE = 0.6  # or in other scripts, where some mark is often in doubt, the mean chance of its letters
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,14 +117,23 @@ def _by_boxes(letters: Letters, boxes: list[int], spans: np.ndarray) -> list[Pie
 
 
 def _is_sure_of_gaps(letters: Letters, spans: np.ndarray) -> bool:
-    """To overrule the boxes, the reader must be sure of each space that it adds, and of each gap that it closes."""
+    """To overrule the boxes, the reader must be sure of each space that it adds, and of each gap that it closes.
+
+    Beside a digit or a mark, a gap says little: the detector cuts numbers and addresses there.
+    """
     is_space = letters.symbols == " "
     if is_space.sum() >= len(spans):
         return bool(letters.chances[is_space].min(initial=1) > LEGIBLE)
     after = np.searchsorted(letters.places, (spans[:-1, 1] + spans[1:, 0]) / 2).clip(0, len(letters) - 1)
     either_side = np.stack([(after - 1).clip(0), after])
-    closed = either_side[:, ~is_space[either_side].any(axis=0)]
+    closed = either_side[:, np.char.isalpha(letters.symbols[either_side]).all(axis=0)]
     return bool((letters.chances[closed].prod(axis=0) > SURE_JOIN).all())
+
+
+def _is_word(letters: Letters) -> bool:
+    """Whether a run of letters that has no box is there. Fences and blur read as Latin letters and as marks."""
+    is_intricate = len(letters) > 1 and not any(map(str.isascii, letters.symbols[:-1]))
+    return bool(letters.mean_chance > SURE_INTRICATE if is_intricate else letters.chances.prod() > SURE_ALONE)
 
 
 def divided(letters: Letters, spans: np.ndarray, height: float, *, recut: bool) -> list[Piece]:
@@ -131,11 +141,7 @@ def divided(letters: Letters, spans: np.ndarray, height: float, *, recut: bool) 
 
     With `recut`, the words are the reader's wherever it is sure; otherwise there is one for each box.
     """
-    groups = [
-        (runs, boxes)
-        for runs, boxes in _groups(letters, spans, height)
-        if boxes or (run := letters[runs[0]]).mean_chance > (SURE_LETTER if len(run) == 1 else SURE_WORD)
-    ]
+    groups = [(runs, boxes) for runs, boxes in _groups(letters, spans, height) if boxes or _is_word(letters[runs[0]])]
     if not recut:
         kept = [n for runs, _ in groups for run in runs for n in range(max(run.start - 1, 0), run.stop)]
         return _by_boxes(letters[np.array(kept, int)], list(range(len(spans))), spans)
