@@ -109,6 +109,7 @@ class Overlays:
         lines = _Lines.of(tracks)
         changed &= ~lines.any(seen & tracks.would_leap(match.quads))  # on a page that was scrolled
         was_read = tracks.visible & lines.any(changed & (tracks.texts != "")) & self._reads
+        was_read &= lines.any(~never_moved | (match.similarity > VISIBLE / 2))  # or nothing could vouch for it
         texts, scores = self._texts(tracks, was_read, picture)
         says = verdicts(tracks.texts, tracks.text_scores, texts, scores)
         vouched = changed & (says.same | (says.continued & still)) & (match.similarity > VISIBLE / 2)
@@ -129,7 +130,9 @@ class Overlays:
 
     def returns(self, tracks: Tracks, picture: Picture, unmoved: Matches) -> np.ndarray:
         """Which words that were gone are in sight again: as they were, or as restless ones."""
-        if not (asking := stirred(tracks, unmoved)).any():
+        looks_whole = (unmoved.similarity > FOUND_AGAIN) & (unmoved.cells.min(axis=1) > EVERY_LETTER)
+        just_went = np.abs(picture.time - tracks.changed_at) < RESTLESS_SECONDS
+        if not (asking := stirred(tracks, unmoved) & (looks_whole | (just_went & ~tracks.vacated))).any():
             return asking
         lines, rows = _Lines.of(tracks), np.flatnonzero(asking)
         taken = contacts(tracks.quads[rows], tracks.quads[tracks.visible])
@@ -137,14 +140,13 @@ class Overlays:
         asking &= lines.mean(unmoved.similarity, asking | tracks.visible | (tracks.states == GONE)) > VISIBLE
         texts, scores = self._texts(tracks, (asking | tracks.visible) & lines.any(asking), picture)
         says = verdicts(tracks.texts, tracks.text_scores, texts, scores)
-        looks_whole = (unmoved.similarity > FOUND_AGAIN) & (unmoved.cells.min(axis=1) > EVERY_LETTER)
         restored = (tracks.cells - unmoved.cells).max(axis=1) < _limits(tracks)
         back = asking & looks_whole & (says.same | (restored & ~says.different))
         back &= lines.mean(back | tracks.visible) > 0.5
 
         since = verdicts(tracks.place_texts, scores, texts, scores)
         again = np.abs(unmoved.cells - tracks.place_cells).max(axis=1) > SURE_CHANGE * WORTH_READING * (1 + self._reads)
-        restless = asking & ~back & (np.abs(picture.time - tracks.changed_at) < RESTLESS_SECONDS)
+        restless = asking & ~back & just_went
         restless &= ~since.same & (again | since.different) & (lines.mean(unmoved.similarity) > MUCH_THE_SAME)
         restless &= (cell_counts(tracks.templates) > 2) & ~tracks.vacated  # a counter has steady digits too
         tracks.restless[restless], tracks.changed_at[restless] = True, picture.time

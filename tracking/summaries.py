@@ -56,8 +56,8 @@ class _Line:
     last_frame: int = 0
     end: float = 0
     aspect: float = 0
-    drift: float = 0  # summed over the views
-    views: int = 0
+    offset: float = 0  # heights that its words are from where they began
+    drift: float = 0  # that, summed over time
     members: dict[int, _Member] = field(default_factory=dict)
 
     def view(self, tracks: list[int], spans: np.ndarray, ends: np.ndarray, height: float) -> None:
@@ -68,7 +68,7 @@ class _Line:
             scale = np.median(np.diff(before) / np.diff(spans[known]).clip(1e-6)) if len(known) > 2 else 1
             spans = spans * scale + np.median(before[:, 0] - spans[known, 0] * scale)
             moves = np.abs(ends[known] - [self.members[tracks[n]].first_ends for n in known]).max(axis=2)
-            self.drift, self.views = self.drift + float(np.median(moves.min(axis=1))) / height, self.views + 1
+            self.offset = float(np.median(moves.min(axis=1))) / height
         for track, span, place in zip(tracks, spans, ends, strict=True):
             self.members.setdefault(track, _Member(span, place)).span = span
 
@@ -80,7 +80,7 @@ class _Line:
                 kept.append(track)
         kept.sort(key=lambda track: self.members[track].span.sum())
         span, quad = (self.first_frame, self.last_frame, self.start, self.end), self.quad.round(2)
-        is_still = self.drift <= MAX_DRIFT * self.views
+        is_still = self.drift <= MAX_DRIFT * (self.end - self.start)
         return LineSummary(line, *span, quad.tolist(), boxes_of_quads(quad).tolist(), is_still, kept)
 
 
@@ -91,6 +91,7 @@ class OpenLines:
         self._lines: dict[int, _Line] = {}
         self._line_of: dict[int, int] = {}
         self._viewed = np.empty((2, 0), int)  # the tracks and their lines at the last view
+        self._viewed_quads = np.empty((0, 4, 2))
         self._since, self._until = 0.0, (0, 0.0)  # that view's time; the last frame, and its end
         self._may_have_ended = False
 
@@ -99,9 +100,10 @@ class OpenLines:
     ) -> None:
         order = np.argsort(tracks)
         ids = np.array([tracks, lines], int)[:, order]
-        if start - self._since >= VIEW_SECONDS or not np.array_equal(ids, self._viewed):
+        is_due = start - self._since >= VIEW_SECONDS and not np.array_equal(quads, self._viewed_quads)
+        if is_due or not np.array_equal(ids, self._viewed):
             self._catch_up()
-            self._viewed, self._since, self._may_have_ended = ids, start, True
+            self._viewed, self._viewed_quads, self._since, self._may_have_ended = ids, quads, start, True
             if len(tracks):
                 self._view(frame, round(start, 6), ids, quads[order])
         self._until = frame, round(end, 6)
@@ -121,6 +123,8 @@ class OpenLines:
             if line := self._lines.get(number):
                 line.last_frame, line.end = self._until
                 line.members[track].seconds += line.end - self._since
+        for number in self._lines.keys() & self._viewed[1].tolist():
+            self._lines[number].drift += self._lines[number].offset * (self._until[1] - self._since)
         self._since = self._until[1]
 
     def close(self, ended_tracks: Iterable[int] | None) -> list[LineSummary]:
