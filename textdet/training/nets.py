@@ -78,21 +78,21 @@ class LineNet(nn.Module):
 
     example = torch.zeros(2, 3, STRIP_HEIGHT, 96, dtype=torch.uint8)
     batch = 64
+    CHANNELS = 128
 
-    def __init__(self, width: int = 48) -> None:
-        """`width` is the channels of the first layer. The others have multiples of it."""
+    def __init__(self) -> None:
         super().__init__()
         self.stem = nn.Sequential(
-            _conv(3, width, 4, 2, 1),
-            _conv(width, width, 3, (2, 1), 1),
-            _conv(width, 2 * width, 3, 2, 1),
-            _conv(2 * width, 3 * width, 3, (2, 1), 1),
-            _conv(3 * width, 4 * width, (2, 1), 1, 0),
+            _conv(3, 32, 4, 2, 1),
+            _conv(32, 32, 3, (2, 1), 1),
+            _conv(32, 64, 3, 2, 1),
+            _conv(64, 96, 3, (2, 1), 1),
+            _conv(96, self.CHANNELS, (2, 1), 1, 0),
         )
         self.context = nn.ModuleList(
-            _conv(4 * width, 4 * width, (1, 3), 1, (0, reach), (1, reach)) for reach in (1, 2, 4, 8, 1)
+            _conv(self.CHANNELS, self.CHANNELS, (1, 3), 1, (0, reach), (1, reach)) for reach in (1, 2, 4, 8, 1)
         )
-        self.head = nn.Conv2d(4 * width, 2 * line_net.OUTPUTS, 1)
+        self.head = nn.Conv2d(self.CHANNELS, 2 * line_net.OUTPUTS, 1)
 
     def forward(self, strips: Tensor) -> Tensor:
         features = self.stem(_level(strips, 16))
@@ -216,14 +216,14 @@ def export(net: Net, path: Path) -> None:
 
 
 def restored(kind: type[Net], path: Path) -> Net:
-    """The network that was exported to this file. Line networks come in several widths."""
+    """The network that was exported to this file."""
     graph = onnx.load(path).graph
     saved = {tensor.name: torch.tensor(numpy_helper.to_array(tensor)) for tensor in graph.initializer}
     # The exporter stores equal tensors once.
     saved |= {node.output[0]: saved[node.input[0]] for node in graph.node if node.op_type == "Identity"}
+    net = kind()
     try:
-        net = LineNet(len(saved["stem.0.0.weight"])) if kind is LineNet else kind()
         net.load_state_dict(saved)
-    except (KeyError, RuntimeError) as error:
+    except RuntimeError as error:
         raise TextdetError(f"{path}: holds a network of another shape") from error
     return net
