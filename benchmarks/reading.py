@@ -10,7 +10,6 @@ import argparse
 import subprocess
 import sys
 import tempfile
-import time
 import warnings
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -24,11 +23,12 @@ import pysubs2
 from burnt_in import LEAST_EM, RATE, Language, burn, fonts_for, languages, random_style
 from PIL import Image, ImageDraw, ImageFont
 from rapidfuzz.distance import Levenshtein
+from timing import cpu_in_turn
 
 from stream.cli.terminal import print_table
 from stream.pipeline.crops import upright
 from textdet import Detector, Planes, Words, read_image
-from textdet.geometry import heights
+from textdet.geometry import heights, quads_of_boxes
 from textdet.planes import Pyramid
 from textdet.reading.alphabet import plain
 from textdet.reading.layout import layout_of
@@ -159,33 +159,34 @@ def line_table(options: argparse.Namespace) -> list[tuple]:
 
 
 def word_table(photos: Path) -> list[tuple]:
-    """Each labelled word is read by itself from its true box. Case and punctuation aside, as is usual."""
+    """Each labelled word is read from a crop of its true box. Case and punctuation aside, as is usual."""
     rows: list[tuple] = [("words right", "words", "textdet", "with the extra", "PP-OCRv6")]
     for name in "focused", "incidental", "shops":
         found = []
         for path, quads, texts in transcribed(photos / name):
-            planes, words = (
-                Planes.from_rgb(image := read_image(path)),
-                Words(quads, np.ones(len(quads)), np.arange(len(quads))),
-            )
-            readings = [reader.read_words(planes, words).texts for reader in (ALONE, WITH_EXTRA)]
-            found += zip(texts, *readings, (peer.word_text(upright(image, quad)) for quad in quads), strict=True)
+            image = read_image(path)
+            for crop, text in zip((upright(image, quad) for quad in quads), texts, strict=True):
+                word = Words(quads_of_boxes(np.array([[0.0, 0, *crop.shape[1::-1]]])), np.ones(1), np.zeros(1))
+                readings = (reader.read_words(Planes.from_rgb(crop), word).texts[0] for reader in (ALONE, WITH_EXTRA))
+                found.append((text, *readings, peer.word_text(crop)))
         bare = np.array([["".join(filter(str.isalnum, text.casefold())) for text in texts] for texts in found])
         rows.append((name, len(bare), *(bare[:, 1:] == bare[:, :1]).mean(axis=0).tolist()))
     return rows
 
 
 def time_table(options: argparse.Namespace) -> list[tuple]:
-    pp_ocr, spent = installed_pp_ocr(), np.zeros(3)
+    """One look is what each keyframe's lines get; a careful reading is what `--read` adds."""
+    pp_ocr, lines = installed_pp_ocr(), []
+    assert pp_ocr
     for image, _ in subtitles(Random(options.seed), languages()[0], options.fonts, options.footage):
-        if pp_ocr and len(words := DETECTOR.detect(image, part_of=SIZE)):
-            pyramid, line = Pyramid(Planes.from_rgb(image)), layout_of(words.quads, words.lines).lines[:1]
-            times = [time.process_time()]
-            for read in LINES.read_strips, pp_ocr.read:
-                read(pyramid, line, 1)
-                times.append(time.process_time())
-            spent += [*np.diff(times), 1e-3]
-    return [("CPU ms a line", "PP-OCRv6", "times less"), (*(spent[:2] / spent[2]).tolist(), spent[1] / spent[0])]
+        if len(words := DETECTOR.detect(image, part_of=SIZE)):
+            lines.append((Pyramid(Planes.from_rgb(image)), layout_of(words.quads, words.lines).lines[:1], 1))
+    readers = LineReader().read_strips, LINES.read_strips, pp_ocr.read
+    seconds = cpu_in_turn([lambda line, read=read: read(*line) for read in readers], lines)
+    rows = zip(
+        ("one look", "careful", "PP-OCRv6"), (1000 * seconds).tolist(), (seconds[2] / seconds).tolist(), strict=True
+    )
+    return [("a line", "CPU ms", "times less than PP-OCRv6"), *rows]
 
 
 def main() -> None:

@@ -107,7 +107,7 @@ class Overlays:
         if not changed.any():
             return changed, changed
         lines = _Lines.of(tracks)
-        changed &= ~lines.any(seen & tracks.would_leap(match.quads))  # on a page that was scrolled
+        changed &= lines.mean(seen & tracks.would_leap(match.quads)) < 0.5  # or it is on a page that was scrolled
         was_read = tracks.visible & lines.any(changed & (tracks.texts != "")) & self._reads
         was_read &= lines.any(~never_moved | (match.similarity > VISIBLE / 2))  # or nothing could vouch for it
         texts, scores = self._texts(tracks, was_read, picture)

@@ -11,6 +11,7 @@ from tracking.results import LineSummary, TrackedWords, TrackSummary
 
 MAX_DRIFT = 0.2  # heights that the words of a still line may be from where they began, on average over its life
 VIEW_SECONDS = 0.25  # between looks at the shape of a line whose words stay the same
+FLEETING = 0.3  # of a still line's life: a word that stayed for less, and left early, was a phantom of a fade
 SAME_PLACE = 0.5  # of the shorter of two words on a line: if they share this much, only one is real
 
 
@@ -46,6 +47,7 @@ class _Member:
     span: np.ndarray  # its two ends, on a scale along the line that moves with the line
     first_ends: np.ndarray  # (2, 2) the middles of those ends in the picture, when it was first seen
     seconds: float = 0
+    last_seen: float = 0
 
 
 @dataclass
@@ -73,14 +75,16 @@ class _Line:
             self.members.setdefault(track, _Member(span, place)).span = span
 
     def summary(self, line: int) -> LineSummary:
-        kept: list[int] = []
-        for track in sorted(self.members, key=lambda track: -self.members[track].seconds):
+        kept, seconds = list[int](), self.end - self.start
+        is_still = self.drift <= MAX_DRIFT * seconds
+        fleeting = FLEETING * max(member.seconds for member in self.members.values()) * is_still
+        lasting = [t for t, m in self.members.items() if m.seconds >= fleeting or m.last_seen >= self.end - fleeting]
+        for track in sorted(lasting, key=lambda track: -self.members[track].seconds):
             (start, stop), others = self.members[track].span, (self.members[other].span for other in kept)
             if all(min(stop, b) - max(start, a) < SAME_PLACE * min(stop - start, b - a) for a, b in others):
                 kept.append(track)
         kept.sort(key=lambda track: self.members[track].span.sum())
         span, quad = (self.first_frame, self.last_frame, self.start, self.end), self.quad.round(2)
-        is_still = self.drift <= MAX_DRIFT * (self.end - self.start)
         return LineSummary(line, *span, quad.tolist(), boxes_of_quads(quad).tolist(), is_still, kept)
 
 
@@ -122,6 +126,7 @@ class OpenLines:
         for track, number in self._viewed.T.tolist():
             if line := self._lines.get(number):
                 line.last_frame, line.end = self._until
+                line.members[track].last_seen = line.end
                 line.members[track].seconds += line.end - self._since
         for number in self._lines.keys() & self._viewed[1].tolist():
             self._lines[number].drift += self._lines[number].offset * (self._until[1] - self._since)

@@ -7,7 +7,7 @@ from itertools import count, pairwise
 import numpy as np
 from numpy.typing import ArrayLike
 
-from textdet.geometry import areas, heights, intersections, lengths, quads_of_boxes
+from textdet.geometry import areas, boxes_of_quads, heights, intersections, lengths, quads_of_boxes
 from textdet.reading.words import ReadWords
 from textdet.runtime.table import Table
 from textdet.words import Words
@@ -26,6 +26,7 @@ MAX_VOTES = 3.0
 WINNER_VOTES = 1.0  # a box that has ousted another starts ahead, or a detector that wavers would swap them for ever
 MIN_GAIN = 0.3  # of the way to a detection. Following is steadier than the detector, so not all the way
 DISTRUST = 5  # the power of its score, against the word's usual one, by which a poor detection counts for less
+EDGE_ROOM = 0.4  # heights above and below a word that must be searched for it to count as missed
 STILL_SLACK = 0.35  # heights that a detection may differ from a still box without moving it
 
 
@@ -175,9 +176,11 @@ class Tracker:
         votes = np.where((longer & tracks.cut_off) | reads_better, MAX_VOTES, score / np.maximum(rivals, 1))
         tracks.votes[:] -= votes * (unpaired & (longer | reads_better | ~tracks.covered(picture)))
 
-        parts = tracks.quads.clip(0, picture.size)
+        # A detector passes over a word that is near the edge of what it searches.
+        room = np.outer(heights(tracks.quads), [0, -EDGE_ROOM, 0, EDGE_ROOM])
+        parts = quads_of_boxes(boxes_of_quads(tracks.quads) + room).clip(0, picture.size)
         boxes = quads_of_boxes(np.array(searched, float).reshape(-1, 4))
-        looked_at = intersections(parts, boxes).sum(axis=1) > 0.9 * areas(parts)
+        looked_at = intersections(parts, boxes).sum(axis=1) > 0.98 * areas(parts)
         missed = unpaired & looked_at & (rivals == 0)
         tracks.misses[:] = np.where(rivals > 0, 0, tracks.misses + missed)
         for identity in tracks.identities[missed]:

@@ -82,6 +82,10 @@ def _has_scrolled(a: Line, b: Line) -> bool:
     return len(a.letters) >= TELLING_LETTERS and (straight_up_or_down or a.moves or b.moves)
 
 
+def _is_beyond_doubt(line: Line) -> bool:
+    return not line.moves and line.score > DOUBTFUL and line.seconds > 2 * GLIMPSE_SECONDS
+
+
 def _better_reading(a: Line, b: Line) -> Line | None:
     """If `b`, which starts no sooner, is `a` again: the one whose text is to stand for both."""
     if len(a.pieces) + len(b.pieces) > 2:
@@ -89,6 +93,8 @@ def _better_reading(a: Line, b: Line) -> Line | None:
     longer_shown = max(a, b, key=lambda line: line.seconds * line.score)
     follows = a.seconds_shared_with(b) < GLIMPSE_SECONDS
     if a.letters == b.letters:
+        if b.start - a.end > GLIMPSE_SECONDS and _is_beyond_doubt(a) and _is_beyond_doubt(b):
+            return None  # the tracker does not lose such a line, so it was taken away and shown again
         return longer_shown if _in_one_place(a, b) or (follows and _has_scrolled(a, b)) else None
     if not _in_one_place(a, b):
         return None

@@ -23,6 +23,7 @@ MOVED = 0.2  # heights
 SAME_SPEED, SAME_SPEED_SHARE = 60, 0.3  # px / s, and of the speed: things that differ by less move together
 NEAR = 12  # heights within which a word that moves is a better guide than one that stays
 BEYOND_EDGE = 3  # heights by which a word that the picture's edge cuts may go on
+SPEED_ERROR = 0.5  # of a step
 NO_GUIDE = -1
 
 
@@ -110,8 +111,16 @@ class Sweep:
                 later = views[max(old, new)]
                 self._move(guides, later.layers, seconds)
                 self._trails = self._trails[self._go_on(old, new, later.is_cut)]
-                yield new, Places(self._trails.tracks, self._trails.quads.astype(np.float32))
+                yield new, self._places(seconds)
             self._moves = _Guides(guides.tracks, guides.centres, guides.shifts / seconds)
+
+    def _places(self, seconds: float) -> Places:
+        """A trail that moves may have sped up or slowed down, so it is also covered a little before and behind."""
+        trails = self._trails
+        moving = trails[trails.velocities.any(axis=1)]
+        slack = SPEED_ERROR * seconds * moving.velocities[:, None]
+        quads = np.concatenate([trails.quads, moving.quads - slack, moving.quads + slack], dtype=np.float32)
+        return Places(np.concatenate([trails.tracks, moving.tracks, moving.tracks]), quads)
 
     def _velocities(self, tracks: np.ndarray) -> np.ndarray:
         """On the step before. Those that were not there count as still."""

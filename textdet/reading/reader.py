@@ -84,7 +84,9 @@ class Reader:
 
     def read_words(self, planes: Planes, words: Words) -> ReadWords:
         """These very words, each with its share of its line's text."""
-        return self._read(planes, words, recut=False)
+        rows = rows_of(words.quads, words.lines) if len(words) else words.lines  # or each would take in the next
+        read = self._read(planes, replace(words, lines=rows), recut=False)
+        return replace(read, lines=words.lines[read.sources])
 
     def _read(self, planes: Planes, words: Words, *, recut: bool) -> ReadWords:
         if not len(words):
