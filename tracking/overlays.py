@@ -149,6 +149,7 @@ class Overlays:
         restless = asking & ~back & just_went
         restless &= ~since.same & (again | since.different) & (lines.mean(unmoved.similarity) > MUCH_THE_SAME)
         restless &= (cell_counts(tracks.templates) > 2) & ~tracks.vacated  # a counter has steady digits too
+        restless &= (tracks.text_scores > ILLEGIBLE) | (not self._reads)  # one that is fading in changes too
         tracks.restless[restless], tracks.changed_at[restless] = True, picture.time
         return back | restless
 

@@ -11,6 +11,7 @@ from textdet.geometry import areas, boxes_of_quads, heights, intersections, leng
 from textdet.reading.words import ReadWords
 from textdet.runtime.table import Table
 from textdet.words import Words
+from tracking.appearance import templates_of
 from tracking.association import NOBODY, Contacts, contacts, fragments, pair_up, turned_like, typed_on
 from tracking.follow import Follower
 from tracking.line_ids import LineIds
@@ -27,6 +28,7 @@ WINNER_VOTES = 1.0  # a box that has ousted another starts ahead, or a detector 
 MIN_GAIN = 0.3  # of the way to a detection. Following is steadier than the detector, so not all the way
 DISTRUST = 5  # the power of its score, against the word's usual one, by which a poor detection counts for less
 EDGE_ROOM = 0.4  # heights above and below a word that must be searched for it to count as missed
+FADED = 0.6  # of its contrast
 STILL_SLACK = 0.35  # heights that a detection may differ from a still box without moving it
 
 
@@ -211,6 +213,12 @@ class Tracker:
             filtered = self._follower.unmeasured.update(old[blind], tracks.velocities[rows[blind]], quads[blind])
             new[blind], tracks.velocities[rows[blind]] = filtered
         whole = fresh | (growth >= 0.9) | ~tracks.covered(picture)[rows]
+        # A template of a word that is fading out would be one of its background, which stays.
+        if len(
+            waning := np.flatnonzero(~fresh & tracks.anchored[rows] & (words.text_scores < tracks.text_scores[rows]))
+        ):
+            edges = templates_of(picture, new[waning])["edges"]
+            whole[waning] &= edges > FADED * tracks.templates["edges"][rows[waning]]
         tracks.rebase(rows[whole], picture, new[whole])
         tracks.texts[rows[whole]], tracks.text_scores[rows[whole]] = words.texts[whole], words.text_scores[whole]
         tracks.origins[rows] = DETECTED
