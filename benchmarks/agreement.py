@@ -2,7 +2,7 @@
 
 python benchmarks/agreement.py DATA/clips/*.mp4
 
-The detector keeps the words that it would hand to the tracker. Leave out clips that have no text.
+"For video" counts the words that the detector would hand to the tracker. Leave out clips that have no text.
 """
 
 import sys
@@ -31,10 +31,14 @@ def main(videos: list[Path]) -> None:
     detector, rows = Detector(min_score=MIN_SCORE), []
     for video in videos:
         frames = [(detector.detect(rgb), *peer.words_and_lines(rgb)) for rgb in sampled(video, FRAMES)[0]]
-        found, theirs, backed, ours = sum(agreed(*(words.quads for words in frame)) for frame in frames).tolist()
-        rows.append((video.stem, theirs, found / theirs if theirs else np.nan, ours, backed / ours if ours else np.nan))
-    found, backed = np.nanmean([row[2::2] for row in rows], axis=0).tolist()
-    print_table([("clip", "its words", "we find", "our words", "on its boxes"), *rows, ("mean", "", found, "", backed)])
+        shares = []
+        for lowest in MIN_SCORE, Detector().min_score:
+            counts = sum(agreed(w.quads[w.scores >= lowest], words.quads, lines.quads) for w, words, lines in frames)
+            shares += [part / whole if whole else np.nan for part, whole in counts.reshape(2, 2).tolist()]
+        rows.append((video.stem, *shares))
+    means = np.nanmean([row[1:] for row in rows], axis=0).tolist()
+    head = "clip", "for video: we find", "on its boxes", "for stills: we find", "on its boxes"
+    print_table([head, *rows, ("mean", *means)])
 
 
 if __name__ == "__main__":

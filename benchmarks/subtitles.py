@@ -53,7 +53,8 @@ def spanning_tracks(tracks: Path, truth: Path) -> int:
     cues, count = pysubs2.load(str(truth)), 0
     for track in json.loads(tracks.read_text())["tracks"]:
         during = [cue for cue in cues if min(cue.end / 1e3, track["end"]) - max(cue.start / 1e3, track["start"]) > 0.1]
-        count += len({bool(track["text"]) and track["text"] in cue.plaintext for cue in during}) > 1
+        own = [cue for cue in during if track["text"] and track["text"] in cue.plaintext]
+        count += bool(own) and any(all(min(a.end, b.end) <= max(a.start, b.start) for b in own) for a in during)
     return count
 
 
