@@ -52,7 +52,7 @@ export function play(chosen) {
   describe(hit, document.getElementById("said"), document.getElementById("place"));
   tell("");
   outline(box, hit.size, null);
-  player.hidden = video.hidden = false;
+  player.hidden = video.hidden = video.controls = false;
   frame.hidden = true;
   const source = address(`/videos/${hit.video}`);
   if (video.getAttribute("src") !== source) video.src = source;
@@ -66,6 +66,8 @@ export function stop() {
   unload();
 }
 
+// The controls lie just where subtitles do, so they wait until they are wanted.
+for (const name of ["pointerenter", "focus"]) video.addEventListener(name, () => (video.controls = true));
 video.addEventListener("error", () => hit && showFrame());
 video.addEventListener("loadedmetadata", () => video.videoWidth || showFrame()); // it would play only the sound
 for (const name of ["loadeddata", "seeked", "pause"]) video.addEventListener(name, follow);
