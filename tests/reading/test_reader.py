@@ -9,7 +9,7 @@ from clips import texture, words_of
 from conftest import COMMAND
 from PIL import Image, ImageDraw, ImageFont, features
 
-from textdet import Planes
+from textdet import Planes, Words
 from textdet.methods.default.method import FILES
 from textdet.reading.line_reader import LineReader
 from textdet.reading.reader import Reader
@@ -82,3 +82,12 @@ def test_an_unknown_script_and_tiles_have_no_text(text):
 def test_awkward_pictures(shared, name, read_json):
     (found,) = detected(path := shared / f"cases/pictures/{name}.png")
     assert sorted(word["text"] for word in found["words"]) == sorted(read_json(path.with_suffix(".json"))["words"])
+
+
+def test_words_that_a_detector_gave_no_line_keep_their_own_text(detector):
+    planes = Planes.from_rgb(np.asarray(picture_of("Meet them there")))
+    found = detector.detect(planes)
+    given = Words(found.quads, found.scores, np.arange(len(found)))
+    read = Reader(LineReader(), thorough=False).read_words(planes, given)
+    assert read.texts.tolist() == ["Meet", "them", "there"]
+    assert read.lines.tolist() == read.sources.tolist()

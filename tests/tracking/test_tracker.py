@@ -1,3 +1,4 @@
+import av
 import cv2
 import numpy as np
 import pytest
@@ -308,3 +309,12 @@ def test_text_that_moves_against_the_camera_is_followed_without_lag(rows, step):
     for words, (_, quads) in zip(run_live(frames), frames, strict=True):
         assert sorted(words.tracks) == list(range(1, len(quads) + 1))
         assert np.abs(words.quads - quads[words.tracks - 1]).max() < 1.5
+
+
+def test_fast_words_over_a_still_scene_keep_one_id_each(shared, detector):
+    tracker, seen = Tracker(), set()
+    with av.open(shared / "cases/screens/fast_words.mp4") as video:
+        for n, frame in enumerate(video.decode(video=0)):
+            found = None if n % 15 else detector.detect(frame.to_ndarray(format="rgb24"))
+            seen.add(frozenset(tracker.update(frame.to_ndarray(format="gray"), frame.time, found).tracks.tolist()))
+    assert seen == {frozenset([1, 2])}
