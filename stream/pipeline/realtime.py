@@ -34,10 +34,13 @@ GLANCE = 0.07  # seconds: sooner than for files, which can go back for a word's 
 MAX_CARRIED = 8  # pictures kept for bringing a late detection up to date
 
 
-def _give_way() -> None:
-    """On a busy machine, frames go first. Only on Linux does a thread have a priority of its own."""
+def _give_way(niceness: int) -> None:
+    """On a busy machine, frames go first, then boxes, then text.
+
+    Only on Linux does a thread have a priority of its own.
+    """
     if sys.platform == "linux":
-        os.nice(7)
+        os.nice(niceness)
 
 
 def _thinned(pictures: list[Picture]) -> list[Picture]:
@@ -54,8 +57,8 @@ class Helpers:
     def __init__(self, options: Options) -> None:
         self.options, self.searcher = options, Searcher(options)
         threads = max((options.threads or core_count()) - 1, 1) if self.searcher.takes_threads else 1
-        self.detecting: Executor = ThreadPoolExecutor(threads, "textdet-detect", _give_way)
-        self.reading: Executor = ThreadPoolExecutor(1, "textdet-read", _give_way)
+        self.detecting: Executor = ThreadPoolExecutor(threads, "textdet-detect", _give_way, (2,))
+        self.reading: Executor = ThreadPoolExecutor(1, "textdet-read", _give_way, (8,))
         self._warm_up()
 
     def _warm_up(self) -> None:
