@@ -13,7 +13,7 @@ from stream.video.display import Colours, rgb_of
 from stream.video.source import Frame
 from textdet.planes import Planes
 
-PIXELS, QUALITY = 320 * 180, 35  # about 4 KB of WebP
+PIXELS, QUALITY = 320 * 180, 25  # about 3 KB of WebP
 SETTLED_SECONDS = 0.3  # by then a line has faded in; no two pictures of lasting lines are closer than this either
 BRIEF_SECONDS = 0.1  # nor any two at all closer than this
 NEAR_SECONDS = 1.0  # a word of word-by-word captions makes do with the picture of a neighbour that is this close
