@@ -117,7 +117,7 @@ class Sweep:
     def _places(self, seconds: float) -> Places:
         """A trail that moves may have sped up or slowed down, so it is also covered a little before and behind."""
         trails = self._trails
-        moving = trails[trails.velocities.any(axis=1)]
+        moving = trails[np.flatnonzero(trails.velocities.any(axis=1))]
         slack = SPEED_ERROR * seconds * moving.velocities[:, None]
         quads = np.concatenate([trails.quads, moving.quads - slack, moving.quads + slack], dtype=np.float32)
         return Places(np.concatenate([trails.tracks, moving.tracks, moving.tracks]), quads)
