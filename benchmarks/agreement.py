@@ -16,6 +16,7 @@ from stream.cli.terminal import print_table
 from stream.pipeline.detection import MIN_SCORE
 from textdet import Detector
 from textdet.geometry import areas, intersections
+from textdet.methods.default.method import MIN_SCORE as STILLS_MIN_SCORE
 
 FRAMES = 8
 
@@ -32,7 +33,7 @@ def main(videos: list[Path]) -> None:
     for video in videos:
         frames = [(detector.detect(rgb), *peer.words_and_lines(rgb)) for rgb in sampled(video, FRAMES)[0]]
         shares = []
-        for lowest in MIN_SCORE, Detector().min_score:
+        for lowest in MIN_SCORE, STILLS_MIN_SCORE:
             counts = sum(agreed(w.quads[w.scores >= lowest], words.quads, lines.quads) for w, words, lines in frames)
             shares += [part / whole if whole else np.nan for part, whole in counts.reshape(2, 2).tolist()]
         rows.append((video.stem, *shares))

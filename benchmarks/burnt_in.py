@@ -34,10 +34,8 @@ def fonts_for(folder: Path, language: str) -> dict[str, Path]:
         ["fc-scan", "--format", "%{family[0]}\t%{file}\t%{slant}\t%{weight}\t%{lang}\n", folder], text=True
     )
     rows = sorted(row.split("\t") for row in listing.splitlines())
-    if language in (
-        "ru",
-        "el",
-    ):  # fonts for East Asia set these letters as wide as their own; one for Hindi draws boxes
+    # Fonts for East Asia set these letters as wide as their own, and one for Hindi draws boxes.
+    if language in ("ru", "el"):
         rows = [row for row in rows if not {"ja", "ko", "zh-cn", "hi"} & set(row[-1].split("|"))]
     return {
         family: Path(file)

@@ -131,8 +131,8 @@ class Overlays:
     def returns(self, tracks: Tracks, picture: Picture, unmoved: Matches) -> np.ndarray:
         """Which words that were gone are in sight again: as they were, or as restless ones."""
         looks_whole = (unmoved.similarity > FOUND_AGAIN) & (unmoved.cells.min(axis=1) > EVERY_LETTER)
-        just_went = np.abs(picture.time - tracks.changed_at) < RESTLESS_SECONDS
-        if not (asking := stirred(tracks, unmoved) & (looks_whole | (just_went & ~tracks.vacated))).any():
+        just_went = (np.abs(picture.time - tracks.changed_at) < RESTLESS_SECONDS) & ~tracks.vacated
+        if not (asking := stirred(tracks, unmoved) & (looks_whole | just_went)).any():
             return asking
         lines, rows = _Lines.of(tracks), np.flatnonzero(asking)
         taken = contacts(tracks.quads[rows], tracks.quads[tracks.visible])
@@ -148,7 +148,7 @@ class Overlays:
         again = np.abs(unmoved.cells - tracks.place_cells).max(axis=1) > SURE_CHANGE * WORTH_READING * (1 + self._reads)
         restless = asking & ~back & just_went
         restless &= ~since.same & (again | since.different) & (lines.mean(unmoved.similarity) > MUCH_THE_SAME)
-        restless &= (cell_counts(tracks.templates) > 2) & ~tracks.vacated  # a counter has steady digits too
+        restless &= cell_counts(tracks.templates) > 2  # a counter has steady digits too
         restless &= (tracks.text_scores > ILLEGIBLE) | (not self._reads)  # one that is fading in changes too
         tracks.restless[restless], tracks.changed_at[restless] = True, picture.time
         return back | restless

@@ -11,7 +11,7 @@ from tracking.results import LineSummary, TrackedWords, TrackSummary
 
 MAX_DRIFT = 0.2  # heights that the words of a still line may be from where they began, on average over its life
 VIEW_SECONDS = 0.25  # between looks at the shape of a line whose words stay the same
-FLEETING = 0.3  # of a still line's life: a word that stayed for less, and left early, was a phantom of a fade
+FLEETING = 0.3  # of a still line's longest stay: a word that stayed for less, and left early, was a phantom of a fade
 RECUT = 1.3  # a word whose length changes by this factor at once has been cut anew
 SAME_PLACE = 0.5  # of the shorter of two words on a line: if they share this much, only one is real
 
@@ -66,13 +66,10 @@ class _Line:
     def view(self, tracks: list[int], spans: np.ndarray, ends: np.ndarray, height: float) -> None:
         """Place the words now in sight among those seen before."""
         for track, span, place in zip(tracks, spans, ends, strict=True):
-            member = self.members.get(track)
-            if (
-                member
-                and not 1 / RECUT < np.ptp(span) / max(np.ptp(member.span), 1e-6) < RECUT
-                and self.offset < MAX_DRIFT
-            ):
-                member.first_ends = place  # it has another box, which is no motion
+            if self.offset < MAX_DRIFT and (member := self.members.get(track)):
+                growth = np.ptp(span) / max(np.ptp(member.span), 1e-6)
+                if not 1 / RECUT < growth < RECUT:
+                    member.first_ends = place  # it has another box, which is no motion
         if known := [n for n, track in enumerate(tracks) if track in self.members]:
             before = np.array([self.members[tracks[n]].span for n in known])
             # The median, since a word that is being typed or cut again grows while the line stays as it is.

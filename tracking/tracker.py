@@ -27,7 +27,7 @@ MAX_VOTES = 3.0
 WINNER_VOTES = 1.0  # a box that has ousted another starts ahead, or a detector that wavers would swap them for ever
 MIN_GAIN = 0.3  # of the way to a detection. Following is steadier than the detector, so not all the way
 DISTRUST = 5  # the power of its score, against the word's usual one, by which a poor detection counts for less
-EDGE_ROOM = 0.4  # heights above and below a word that must be searched for it to count as missed
+SEARCH_ROOM = 0.4  # heights above and below a word that must be searched for it to count as missed
 FADED = 0.6  # of its contrast
 STILL_SLACK = 0.35  # heights that a detection may differ from a still box without moving it
 
@@ -179,7 +179,7 @@ class Tracker:
         tracks.votes[:] -= votes * (unpaired & (longer | reads_better | ~tracks.covered(picture)))
 
         # A detector passes over a word that is near the edge of what it searches.
-        room = np.outer(heights(tracks.quads), [0, -EDGE_ROOM, 0, EDGE_ROOM])
+        room = np.outer(heights(tracks.quads), [0, -SEARCH_ROOM, 0, SEARCH_ROOM])
         parts = quads_of_boxes(boxes_of_quads(tracks.quads) + room).clip(0, picture.size)
         boxes = quads_of_boxes(np.array(searched, float).reshape(-1, 4))
         looked_at = intersections(parts, boxes).sum(axis=1) > 0.98 * areas(parts)
@@ -214,9 +214,8 @@ class Tracker:
             new[blind], tracks.velocities[rows[blind]] = filtered
         whole = fresh | (growth >= 0.9) | ~tracks.covered(picture)[rows]
         # A template of a word that is fading out would be one of its background, which stays.
-        if len(
-            waning := np.flatnonzero(~fresh & tracks.anchored[rows] & (words.text_scores < tracks.text_scores[rows]))
-        ):
+        reads_worse = words.text_scores < tracks.text_scores[rows]
+        if len(waning := np.flatnonzero(~fresh & tracks.anchored[rows] & reads_worse)):
             edges = templates_of(picture, new[waning])["edges"]
             whole[waning] &= edges > FADED * tracks.templates["edges"][rows[waning]]
         tracks.rebase(rows[whole], picture, new[whole])

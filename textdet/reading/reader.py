@@ -75,8 +75,6 @@ class Reader:
 
     def find_words(self, planes: Planes, words: Words) -> ReadWords:
         """A detector's words, cut again at the reader's spaces, and with those that only their lines show."""
-        if len(words):
-            words = replace(words, lines=rows_of(words.quads, words.lines))
         read = self._read(planes, words, recut=True)
         if (read.sources < 0).any():
             read = _without_doubles(read)
@@ -84,13 +82,13 @@ class Reader:
 
     def read_words(self, planes: Planes, words: Words) -> ReadWords:
         """These very words, each with its share of its line's text."""
-        rows = rows_of(words.quads, words.lines) if len(words) else words.lines  # or each would take in the next
-        read = self._read(planes, replace(words, lines=rows), recut=False)
+        read = self._read(planes, words, recut=False)
         return replace(read, lines=words.lines[read.sources])
 
     def _read(self, planes: Planes, words: Words, *, recut: bool) -> ReadWords:
         if not len(words):
             return ReadWords.unread(words)
+        words = replace(words, lines=rows_of(words.quads, words.lines))  # or each line would take in the next
         pyramid, layout = Pyramid(planes), layout_of(words.quads, words.lines)
         found = self._lines.read(pyramid, layout.lines)
         if self._thorough:

@@ -105,8 +105,10 @@ def _by_boxes(letters: Letters, boxes: list[int], spans: np.ndarray) -> list[Pie
     runs = letters.words()
     pair_off = len(runs) == len(boxes) and all(outside[run, n].min() < 0 for n, run in enumerate(runs))
     for n, run in enumerate(runs):
-        if pair_off or outside[run].min() > 0:
-            owners[run] = n if pair_off else outside[run].min(axis=0).argmin()
+        if pair_off:
+            owners[run] = n
+        elif outside[run].min() > 0:
+            owners[run] = outside[run].min(axis=0).argmin()
     for n, box in enumerate(boxes):
         own = np.flatnonzero((owners == n) & (letters.symbols != " "))
         part = letters[own[0] : own[-1] + 1] if len(own) else Letters.empty()
