@@ -27,11 +27,15 @@ def _conv(inputs: int, outputs: int, kernel: Pair, stride: Pair, padding: Pair, 
 def _level(strips: Tensor, reach: int) -> Tensor:
     """Bring the `reach` px round each column to one mean and spread, so that a long strip reads like a short one."""
 
+    def summed(columns: Tensor) -> Tensor:  # onnxruntime's pooling would take a seventh of the whole network's time
+        sums = functional.pad(columns, (reach + 1, reach)).cumsum(3)
+        return sums[..., 2 * reach + 1 :] - sums[..., : -2 * reach - 1]
+
     def nearby(values: Tensor) -> Tensor:
-        columns = values[:, :, STRIP_HEIGHT // 4 : -STRIP_HEIGHT // 4].mean(2, keepdim=True)
-        return functional.avg_pool2d(columns, (1, 2 * reach + 1), 1, (0, reach), count_include_pad=False)
+        return summed(values[:, :, STRIP_HEIGHT // 4 : -STRIP_HEIGHT // 4].mean(2, keepdim=True)) / counts
 
     strips = strips.contiguous(memory_format=torch.channels_last).float()
+    counts = summed(torch.ones_like(strips[:1, :1, :1]))
     centred = strips - nearby(strips)
     return centred / (nearby(centred * centred).sum(1, keepdim=True).sqrt() + 5)
 
@@ -203,6 +207,7 @@ def export(net: Net, path: Path) -> None:
     """Nothing is folded, so that `restored` can take the network up again. onnxruntime folds it on loading."""
     free = {0: "batch", 3: "width"} if isinstance(net, LineNet | ReaderNet) else {0: "batch"}
     with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+        warnings.filterwarnings("ignore", "Constant folding")
         # The newer exporter writes the paths of our source files into the model.
         torch.onnx.export(
             net.cpu().eval(),
