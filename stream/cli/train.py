@@ -37,7 +37,9 @@ def train(
         list[Path] | None, Option(metavar="FOLDER", help="Other labelled images, on which to calibrate and choose.")
     ] = None,
     scenes: Annotated[int | None, Option(min=0, help="How many synthetic scenes to add.")] = None,
-    region_epochs: Annotated[int | None, Option(min=1, help="Passes of the region network over all scenes.")] = None,
+    region_epochs: Annotated[
+        int | None, Option(min=0, help="Passes of the region network over all scenes; in fine-tuning, 0 keeps it.")
+    ] = None,
     line_rounds: Annotated[int | None, Option(min=1, help="Rounds of the line network, of 4,000 strips each.")] = None,
     reader_rounds: Annotated[
         int | None, Option(min=0, help="Rounds of the reader, of 6,000 lines each; 0 leaves it as it is.")

@@ -36,9 +36,13 @@ DRAFT_SHARE = 0.45  # of the line network's rounds come before its mistakes are 
 def train(work: Work, scenes: Scenes, dev: Sequence[tuple[Path, Labels]]) -> None:
     recipe, files = work.recipe, [file for file, _ in scenes]
     start = load(Path(recipe.start)) if recipe.start else None
-    shards = work.shards("patches", region_examples, scenes)
-    fitted = work.fit_on_shards(nets.RegionNet, REGION_NET, shards)
-    region_net = quantise(fitted, work.folder / QUICK_REGION_NET, work.shuffled(shards[:1], 0)[0])
+    if recipe.start and not recipe.region_epochs:
+        work.take_over(Path(recipe.start), [REGION_NET, QUICK_REGION_NET])
+    else:
+        shards = work.shards("patches", region_examples, scenes)
+        fitted = work.fit_on_shards(nets.RegionNet, REGION_NET, shards)
+        quantise(fitted, work.folder / QUICK_REGION_NET, work.shuffled(shards[:1], 0)[0])
+    region_net = Network((work.folder / QUICK_REGION_NET).read_bytes())
 
     work.report("CRF", 0, 1)
     crf = start.crf if start else fit_crf(files[:: max(len(files) // CRF_SCENES, 1)], region_net)

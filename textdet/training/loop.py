@@ -13,7 +13,7 @@ from textdet.training.nets import Net, export, restored
 from textdet.training.recipe import Batches
 
 LEARNING_RATE = 4e-3
-FINE_TUNING_RATE = 6e-4
+FINE_TUNING_RATE, BRIEF_ROUNDS = 6e-4, 30  # a longer run has time to recover from larger steps
 WEIGHT_DECAY = 0.05
 WARM_UP = 0.01  # share of the run
 HAS_BFLOAT16 = torch.cpu.get_capabilities().get("avx512_bf16", False)  # half as fast again; emulated, it is slower
@@ -73,7 +73,7 @@ def fit(
     """
     torch.manual_seed(seed)
     net, checkpoint = restored(kind, start) if start else kind(), path.with_suffix(".pt")
-    peak = FINE_TUNING_RATE if start else LEARNING_RATE
+    peak = min(FINE_TUNING_RATE * max(rounds / BRIEF_ROUNDS, 1) ** 0.5, LEARNING_RATE) if start else LEARNING_RATE
     net.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
     hidden = [weight for weight in net.parameters() if weight.ndim > 1][1:-1]
     others = [weight for weight in net.parameters() if all(weight is not other for other in hidden)]

@@ -31,6 +31,8 @@ def train(
     """Train one method's models into `out`. Called again after an interruption, it goes on from `out/work`."""
     if recipe.method != "default" and (recipe.start or recipe.reader_rounds or recipe.reader_only):
         raise TextdetError("only the default method can be fine-tuned, or trained with a reader")
+    if not (recipe.region_epochs or recipe.start or recipe.method == "cluster"):
+        raise TextdetError("--region-epochs 0: only fine-tuning has a region network to keep")
     if device == "cuda" and not torch.cuda.is_available():
         raise TextdetError("--device cuda: PyTorch finds no GPU here")
     if recipe.start:

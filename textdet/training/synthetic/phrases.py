@@ -46,18 +46,18 @@ _PLAIN_HANZI = "\u4e00\u4e8c\u4e09\u4eba\u4e0d\u4e86\u5c0f\u5927\u4e2d\u5c71"  #
 _HANZI = _common("gb2312", 0xD7) + _PLAIN_HANZI * 25
 _KANA = _span(0x3042, 0x3093) + _span(0x30A2, 0x30F3) + "\u30fc" * 6
 
-LATIN = Script("Latin", "en", 0.705)
+LATIN = Script("Latin", "en", 0.565)
 SCRIPTS = (
     LATIN,
-    Script("Cyrillic", "ru", 0.025, dictionary="ru_RU"),
-    Script("Greek", "el", 0.015, dictionary="el_GR", encoding="iso8859-7"),
-    Script("Arabic", "ar", 0.04, dictionary="ar", joined=True),
-    Script("Hebrew", "he", 0.015, _span(0x5D0, 0x5EA)),
-    Script("Devanagari", "hi", 0.025, dictionary="hi_IN", joined=True),
-    Script("Thai", "th", 0.025, dictionary="th_TH", spaced=False, joined=True),
+    Script("Cyrillic", "ru", 0.035, dictionary="ru_RU"),
+    Script("Greek", "el", 0.025, dictionary="el_GR", encoding="iso8859-7"),
+    Script("Arabic", "ar", 0.065, dictionary="ar", joined=True),
+    Script("Hebrew", "he", 0.05, _span(0x5D0, 0x5EA)),
+    Script("Devanagari", "hi", 0.035, dictionary="hi_IN", joined=True),
+    Script("Thai", "th", 0.035, dictionary="th_TH", spaced=False, joined=True),
     Script("Chinese", "zh-cn", 0.075, _HANZI, spaced=False),
-    Script("Japanese", "ja", 0.045, _KANA * 25 + _common("euc-jp", 0xCF), spaced=False),
-    Script("Korean", "ko", 0.03, _common("euc-kr", 0xC9)),
+    Script("Japanese", "ja", 0.075, _KANA * 25 + _common("euc-jp", 0xCF), spaced=False),
+    Script("Korean", "ko", 0.04, _common("euc-kr", 0xC9)),
 )
 
 
