@@ -119,9 +119,12 @@ class Hindsight:
         tracks, follower = self._tracker.tracks, Follower(self._read)
         ghosts = tracks[_among(tracks.identities, set(changes.fresh)) & tracks.followable]
         ghosts.velocities[:] *= -1
+        followed: Picture | None = None  # the last that differed from those after it
         for later, frame in pairwise(reversed(self._held)) if len(ghosts) else ():
-            shortened = shorten(ghosts, frame.picture)
-            follower.follow(ghosts, later.picture, frame.picture)
+            shortened = np.empty(0, int)
+            if not (followed and ghosts.still.all() and frame.picture.looks_like(followed)):
+                shortened, followed = shorten(ghosts, frame.picture), frame.picture
+                follower.follow(ghosts, later.picture, frame.picture)
             later.picture.forget_halvings()
             began = np.array([self._tracker.line_ids.began_at(line) for line in ghosts.lines.tolist()])
             ghosts.states[began > frame.picture.time] = HIDDEN

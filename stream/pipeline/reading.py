@@ -17,7 +17,7 @@ from textdet.words import Words
 from tracking.results import LineSummary
 
 FIRST_WAIT, LONGEST_WAIT = 0.12, 1.0  # seconds between readings of a word: it doubles each time
-AGREED = 0.7  # a word needs no more readings once two that agree have this score
+AGREED, CERTAIN = 0.7, 0.98  # a word needs no more readings once two that agree have the first score, or one the second
 MAX_READINGS = 6  # unless it grows
 LONGER, LARGER = 0.2, 1.3  # it has grown if it is so many heights longer, or so many times as high
 ENOUGH_HEIGHT = 32  # px: a higher word is no easier to read
@@ -53,7 +53,7 @@ class _Word:
 
     def is_settled(self) -> bool:
         agreeing = [r.score for r in self.readings if self.best and r.text == self.best.text and r.weight > CUT_OFF]
-        return self.looks >= MAX_READINGS or sum(score > AGREED for score in agreeing) > 1
+        return self.looks >= MAX_READINGS or sum((score > AGREED) + (score > CERTAIN) for score in agreeing) > 1
 
     def vote(self, reading: _Reading) -> None:
         self.readings = sorted([*self.readings, reading], key=lambda r: r.weight)[-MAX_READINGS:]

@@ -1,21 +1,23 @@
 """The likeliest text of a line, given a bonus for known words (CTC beam search).
 
 The network is sure of most steps. Each stretch between two of those has a few readings of its own, and a second beam
-picks one reading for every stretch.
+picks one reading for every stretch. It does so word by word, so that time grows only as the line's length.
 """
 
 import heapq
 import math
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
 from textdet.reading.alphabet import SYMBOLS
 from textdet.reading.lexicon import Bonus
 
-BLANK = 0
+BLANK, SPACE = 0, 1 + SYMBOLS.index(" ")
 SURE_STEP, LEAST_CHANCE = 0.998, 5e-4
 STRETCH_BEAM, LINE_BEAM = 24, 6
+CONTEXT = 40  # symbols, at most, of the words on either side that are judged with one
 
 Spelling = tuple[int, ...]  # classes
 
@@ -75,20 +77,32 @@ def _choose(stretches: list[list[_Reading]], bonus: Bonus) -> list[_Reading]:
     return beam[0][2]
 
 
+def _best_word(stretches: list[list[_Reading]], bonus: Bonus) -> list[tuple[_Reading, float]]:
+    """The reading that is chosen for each stretch, and its chance."""
+    chosen, judged = _choose(stretches, bonus), []
+    for n, (readings, own) in enumerate(zip(stretches, chosen, strict=True)):
+        before, after = _symbols(chosen[:n]), _symbols(chosen[n + 1 :])
+        bonuses = [bonus(before + reading.symbols + after) for reading in readings] if len(readings) > 1 else [0]
+        weights = [math.exp(b - min(bonuses)) * reading.chance for b, reading in zip(bonuses, readings, strict=True)]
+        unlisted = max(1 - sum(reading.chance for reading in readings), 0)
+        judged.append((own, weights[readings.index(own)] / (sum(weights) + unlisted)))
+    return judged
+
+
 def best_text(chances: np.ndarray, bonus: Bonus) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """From (steps, classes): each symbol's step, its class and its chance. A stretch's symbols share its doubt."""
     stretches = _stretches(chances)
-    chosen = _choose(stretches, bonus)
-    steps = np.array([step for reading in chosen for step in reading.steps], int)
+    ends = [n + 1 for n, readings in enumerate(stretches[:-1]) if all(SPACE in each.classes for each in readings)]
+    judged: list[tuple[_Reading, float]] = []
+    for start, stop in pairwise([0, *ends, len(stretches)]):
+        before = " ".join(_symbols([reading for reading, _ in judged[-CONTEXT:]])[-CONTEXT:].split(" ")[-2:])
+        rest = _symbols([later[0] for later in stretches[stop : stop + CONTEXT]])[:CONTEXT].partition(" ")[0]
+        judged += _best_word(stretches[start:stop], lambda symbols, a=before, b=rest: bonus(a + symbols + b))
+    steps = np.array([step for reading, _ in judged for step in reading.steps], int)
     sureness, done = np.ones(len(steps)), 0
-    for n, (readings, own) in enumerate(zip(stretches, chosen, strict=True)) if len(steps) else ():
-        before, after = _symbols(chosen[:n]), _symbols(chosen[n + 1 :])
-        bonuses = np.array([bonus(before + reading.symbols + after) for reading in readings])
-        weights = np.exp(bonuses - bonuses.min()) * [reading.chance for reading in readings]
-        unlisted = max(1 - sum(reading.chance for reading in readings), 0)
-        chance = weights[readings.index(own)] / (weights.sum() + unlisted)
+    for own, chance in judged if len(steps) else ():
         count = max(len(own.steps), 1)
         first = done if own.steps else max(done - 1, 0)
         sureness[first : first + count] *= chance ** (1 / count)
         done += len(own.steps)
-    return steps, np.array([c for reading in chosen for c in reading.classes], int), sureness
+    return steps, np.array([c for reading, _ in judged for c in reading.classes], int), sureness

@@ -7,11 +7,11 @@ import numpy as np
 from scipy.special import expit, logit
 
 from textdet.reading.alphabet import ACCENTS, SCRIPTS, SYMBOLS, TWINS
-from textdet.reading.beam import BLANK, best_text
+from textdet.reading.beam import BLANK, SPACE, best_text
 from textdet.reading.lexicon import Lexicon
 from textdet.runtime.table import Table
 
-SPACE, HYPHEN = (1 + SYMBOLS.index(symbol) for symbol in " -")
+HYPHEN = 1 + SYMBOLS.index("-")
 _SYMBOL_OF_CLASS = np.array(["", *SYMBOLS])
 _SCRIPT_OF_CLASS = np.array(
     [-1, *(next((n for n, letters in enumerate(SCRIPTS.values()) if symbol in letters), -1) for symbol in SYMBOLS)]

@@ -19,11 +19,16 @@ LEVELS = 8  # to a natural log unit of frequency, as stored
 SYMBOL_SURPRISE, WEIGHT, MAX_BONUS = 2.6, 0.5, 7.0
 OTHER_LANGUAGE, HINT = 2.5, 4.0  # the most that a word loses by being foreign to its line; what a hint counts for
 CAPITAL = 1.0  # what each capital costs in a word that follows a small letter: S and s differ only in size
+BROKEN_ADDRESS = 3.0  # what a space costs where an address, a path or a query seems to go on
 LONGEST_PIECE, LONGEST_RUN = 12, 100  # symbols
 
 _LETTERS = "".join(c for c in "".join(SCRIPTS.values()) + ACCENTS if unicodedata.category(c)[0] in "LM")
 _WORD = re.compile(f"[{_LETTERS}]+(?:'[{_LETTERS}]+)?")
 _CAPITALS = regex.compile(r"(?<=\p{Ll} \p{Lu}*)(?!I\b)\p{Lu}")
+_BREAKS = regex.compile(
+    r"(?<=(?:@|://|www\.|\\|\w/\w)\S*[-./\\@=_?:]|\w[@\\]|\bwww\.|\b[A-Z]:(?= \\)|\d\.\d+\.) (?=[\w\\])"  # after a joint
+    r"|(?<=\w\.?) (?=[\\@]\w+[.\\]|\.\w|\d{1,3}\. ?\d{1,3}\.)|(?<=\w\.) (?=(?:com|org|net)\b|[a-z]+@)"  # or before one
+)
 _RUN_TOGETHER = re.compile(f"[{SCRIPTS['Thai']}{SCRIPTS['Hangul']}]")  # words, or stems and endings, with no space
 
 Bonus = Callable[[str], float]  # for a line's symbols
@@ -77,4 +82,8 @@ class Lexicon:
                 return sum(in_pieces(word[n : n + LONGEST_RUN]) for n in range(0, len(word), LONGEST_RUN))
             return whole(word) or sum(map(whole, word.split("'")))  # French "l'eau" is listed as two
 
-        return lambda symbols: sum(map(of_word, _WORD.findall(symbols))) - CAPITAL * len(_CAPITALS.findall(symbols))
+        def of_line(symbols: str) -> float:
+            oddities = CAPITAL * len(_CAPITALS.findall(symbols)) + BROKEN_ADDRESS * len(_BREAKS.findall(symbols))
+            return sum(map(of_word, _WORD.findall(symbols))) - oddities
+
+        return of_line

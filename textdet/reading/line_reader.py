@@ -1,5 +1,6 @@
 """Our reader: whole lines of a picture to letters."""
 
+from copy import copy
 from dataclasses import replace
 from os import PathLike
 
@@ -64,6 +65,12 @@ class LineReader:
             self.judge = Calibration(*manifest["calibration"]).judge
             self._lexicon = Lexicon(folder / LEXICON, language) if careful else None
         self.digest = digest(folder, READER_FILES)
+
+    def hasty(self) -> "LineReader":
+        """The same reader, taking one look."""
+        twin = copy(self)
+        twin._lexicon = None
+        return twin
 
     def _read_strip(self, pyramid: Pyramid, matrix: np.ndarray, width: int) -> Letters:
         logits = run_reader(self._net, cut_strip(pyramid, matrix, width))

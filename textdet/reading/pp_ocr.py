@@ -25,6 +25,7 @@ class PpOcr:
     """Runs the model directly: rapidocr would pad every line to 320 px, and take several times as long."""
 
     judge = Calibration(1, 0).judge
+    judge_doubtful = Calibration(0.47, -0.4).judge  # fitted on words of dev photos and screens that our reader doubts
 
     def __init__(self, model: Path) -> None:
         self._model = model

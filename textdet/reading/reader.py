@@ -7,6 +7,7 @@ from dataclasses import replace
 from itertools import zip_longest
 
 import numpy as np
+from scipy.special import expit, logit
 
 from textdet.geometry import areas, intersections
 from textdet.methods.lines import Lines, lines_of, linked_groups
@@ -21,6 +22,7 @@ from textdet.words import Words
 
 DOUBTFUL = 0.9  # a word that scores less is read again by itself
 WORD_MARGIN = 0.2  # heights at each end of such a word
+LOST_CONTEXT = 1.0  # the log odds that such a reading loses by not seeing the rest of its line
 SURE_LETTER = 0.85
 HAN_MARGIN = 0.8  # heights beyond the outermost character
 # What PP-OCRv6 cannot read: the marks of Vietnamese, and the scripts from Greek to Hangul.
@@ -66,7 +68,7 @@ class Reader:
     """One reader may serve several threads at once.
 
     A `thorough` one tries a doubtful line the other way up, and a doubtful word by itself, and says what it had to
-    leave unread. The other kind takes one look.
+    leave unread. The other kind takes one look, and a second only at a line that seems to stand on its head.
     """
 
     def __init__(self, lines: LineReader, pp_ocr: PpOcr | None = None, *, thorough: bool) -> None:
@@ -91,8 +93,7 @@ class Reader:
         words = replace(words, lines=rows_of(words.quads, words.lines))  # or each line would take in the next
         pyramid, layout = Pyramid(planes), layout_of(words.quads, words.lines)
         found = self._lines.read(pyramid, layout.lines)
-        if self._thorough:
-            layout = self._right_way_up(pyramid, layout, found)
+        layout = self._right_way_up(pyramid, layout, found)
         rows = []
         for n, members in enumerate(layout.members):
             line = layout.lines[n : n + 1]
@@ -105,7 +106,8 @@ class Reader:
                 quad = layout.quad(n, piece.span, under, words.quads)
                 text, score = (self._pp_ocr if by_pp_ocr and self._pp_ocr else self._lines).judge(piece.letters)
                 if self._thorough and score < DOUBTFUL and stands_apart and not (by_pp_ocr or ours_alone):
-                    text, score = max((text, score), *self._by_itself(pyramid, line, piece, quad), key=lambda r: r[1])
+                    others = self._by_itself(pyramid, line, piece, quad, has_company=len(pieces) > 1)
+                    text, score = max([(text, score), *others], key=lambda reading: reading[1])
                 is_vouched_for = score > DOUBTFUL or not len(under)  # by its line
                 chance = words.scores[under].max(initial=words.scores[members].mean() * is_vouched_for)
                 source = under[0] if len(under) else -1
@@ -122,18 +124,18 @@ class Reader:
     def _right_way_up(self, pyramid: Pyramid, layout: Layout, found: list[Letters]) -> Layout:
         """Turn the lines that read far better on their heads, and put those readings in `found`."""
         aspects, is_head_down = layout.lines.lengths / layout.lines.heights, np.cos(layout.lines.angles) < -0.7
-        doubtful = np.flatnonzero(
-            [
-                letters.mean_chance < LEGIBLE or len(letters) < aspect / 2 or head_down
-                for letters, aspect, head_down in zip(found, aspects, is_head_down, strict=True)
-            ]
-        )
+        is_poor = [
+            letters.mean_chance < LEGIBLE or len(letters) < aspect / 2
+            for letters, aspect in zip(found, aspects, strict=True)
+        ]
+        doubtful = np.flatnonzero(is_head_down | (np.array(is_poor) & self._thorough))
         turned = np.zeros(len(found), bool)
         inverted = replace(layout.lines, angles=layout.lines.angles + np.pi)
-        for n, letters in zip(doubtful, self._lines.read(pyramid, inverted[doubtful]), strict=True):
+        for n, letters in zip(doubtful, self._lines.hasty().read(pyramid, inverted[doubtful]), strict=True):
             reads_better = letters.mean_chance > LEGIBLE and _evidence(letters) > 1.5 + 1.5 * _evidence(found[n])
             if reads_better or (is_head_down[n] and _evidence(letters) > _evidence(found[n])):
-                turned[n], found[n] = True, letters
+                turned[n] = True
+                found[n] = self._lines.read(pyramid, inverted[n : n + 1])[0] if self._thorough else letters
         return layout.turned(turned)
 
     def _in_its_script(self, pyramid: Pyramid, line: Lines, letters: Letters) -> tuple[Letters, bool]:
@@ -144,12 +146,20 @@ class Reader:
         beyond = (np.array([-places[0], places[-1]]) - line.lengths[0] / 2) / line.heights[0]
         return self._pp_ocr.read(pyramid, line, np.maximum(beyond + HAN_MARGIN, HAN_MARGIN)), True
 
-    def _by_itself(self, pyramid: Pyramid, line: Lines, piece: Piece, quad: np.ndarray) -> list[tuple[str, float]]:
-        """Other readings of one word. On a sign, its own box may fit it better than its line does."""
+    def _by_itself(
+        self, pyramid: Pyramid, line: Lines, piece: Piece, quad: np.ndarray, *, has_company: bool
+    ) -> list[tuple[str, float]]:
+        """Other readings of one word. On a sign, its own box may fit it better than its line does.
+
+        Only the line shows how wide a space is, so these add none, and close only those of an illegible word.
+        """
         word = lines_of(quad[None], np.ones(1))
         outside = (piece.letters.places[[0, -1]] - piece.span) * [-1, 1] if len(piece.letters) else np.zeros(2)
         margins = WORD_MARGIN + (outside / line.heights[0]).clip(0)
-        readings = [self._lines.judge(self._lines.read_strips(pyramid, word, margins)[0])]
-        if self._pp_ocr and readings[0][1] < DOUBTFUL:
-            readings.append(self._pp_ocr.judge(self._pp_ocr.read(pyramid, word, margins)))
-        return readings
+        text, score = self._lines.judge(self._lines.read_strips(pyramid, word, margins)[0])
+        readings = [(text, float(expit(logit(score) - LOST_CONTEXT * has_company)))]
+        if self._pp_ocr and score < DOUBTFUL:
+            readings.append(self._pp_ocr.judge_doubtful(self._pp_ocr.read(pyramid, word, margins)))
+        spaces = piece.letters.text.count(" ")
+        fewest = spaces if piece.letters.mean_chance > LEGIBLE else 0
+        return [(text, score) for text, score in readings if fewest <= text.count(" ") <= spaces]

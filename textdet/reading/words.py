@@ -16,8 +16,11 @@ HALF_LETTER, HALF_MARK = 0.3, 0.12  # from a letter's place to its edge: usually
 NARROW = frozenset("Il|!:")  # words that are no wider than a mark
 LEGIBLE = 0.9  # the mean chance of a letter from which the reader's spaces outrank the detector's gaps
 SURE_JOIN = 0.95  # the chance that two letters need, and no space between them, to make one word of two boxes
-SURE_ALONE = 0.8  # the chance that a word needs where the detector saw none
-SURE_INTRICATE = 0.6  # or in other scripts, where some mark is often in doubt, the mean chance of its letters
+# The chance that a word needs where the detector saw none; or in scripts where some mark is often in doubt, the mean
+# chance of its letters. Less will do within a legible line, or one space beyond its end.
+SURE_ALONE, SURE_INTRICATE, IN_LINE = 0.8, 0.6, 0.6  # the last is a factor
+LEAST_LINE = 8  # letters
+NEXT_WORD = 1.3  # heights from one letter's place to the next across a space, at most
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,6 +63,12 @@ def line_text(texts: Sequence[str], spaced: Sequence[bool]) -> str:
     return " ".join(reordered(on_page, right_to_left and not set_from_left).split())
 
 
+def _has_partner(cores: list[tuple[float, float]], n: int, runs: int) -> bool:
+    """Whether a run lies on any box, or a box on any run. The `runs` come first among the `cores`."""
+    others = cores[runs:] if n < runs else cores[:runs]
+    return any(start <= cores[n][1] and cores[n][0] <= stop for start, stop in others)
+
+
 def _groups(letters: Letters, spans: np.ndarray, height: float) -> list[tuple[list[slice], list[int]]]:
     """The runs of letters and the boxes that lie on each other, in groups from the line's start to its end."""
     runs = letters.words()
@@ -69,7 +78,9 @@ def _groups(letters: Letters, spans: np.ndarray, height: float) -> list[tuple[li
     groups: list[tuple[list[slice], list[int]]] = []
     reach = -np.inf
     for n in sorted(range(len(cores)), key=cores.__getitem__):
-        if cores[n][0] > reach:
+        # A letter's place may lie just beside its narrow box.
+        lacks_it = bool(groups) and not groups[-1][n >= len(runs)] and not _has_partner(cores, n, len(runs))
+        if cores[n][0] > reach + HALF_LETTER * height * lacks_it:
             groups.append(([], []))
         reach = max(reach, cores[n][1])
         if n < len(runs):
@@ -95,8 +106,8 @@ def _by_spaces(letters: Letters, runs: list[slice], boxes: list[int], spans: np.
     return pieces
 
 
-def _by_boxes(letters: Letters, boxes: list[int], spans: np.ndarray) -> list[Piece]:
-    """A piece for each box, with the letters that are nearest to it.
+def _by_boxes(letters: Letters, boxes: list[int], spans: np.ndarray, *, legible: bool) -> list[Piece]:
+    """A piece for each box, with the letters that are nearest to it. On a `legible` line, only the reader sets spaces.
 
     A word stays whole if it has no box, or if every word has one of its own: boxes may overlap a little.
     """
@@ -113,7 +124,7 @@ def _by_boxes(letters: Letters, boxes: list[int], spans: np.ndarray) -> list[Pie
         own = np.flatnonzero((owners == n) & (letters.symbols != " "))
         part = letters[own[0] : own[-1] + 1] if len(own) else Letters.empty()
         joined = len(own) > 0 and own[0] > 0 and letters.symbols[own[0] - 1] != " "
-        joined = joined and (letters.mean_chance > LEGIBLE or is_unspaced(letters.text))
+        joined = joined and (legible or letters.mean_chance > LEGIBLE or is_unspaced(letters.text))
         pieces.append(Piece(part, tuple(spans[box]), [box], not joined))
     return pieces
 
@@ -132,10 +143,11 @@ def _is_sure_of_gaps(letters: Letters, spans: np.ndarray) -> bool:
     return bool((letters.chances[closed].prod(axis=0) > SURE_JOIN).all())
 
 
-def _is_word(letters: Letters) -> bool:
+def _is_word(letters: Letters, *, in_line: bool) -> bool:
     """Whether a run of letters that has no box is there. Fences and blur read as Latin letters and as marks."""
     is_intricate = len(letters) > 1 and not any(map(str.isascii, letters.symbols[:-1]))
-    return bool(letters.mean_chance > SURE_INTRICATE if is_intricate else letters.chances.prod() > SURE_ALONE)
+    chance, needed = (letters.mean_chance, SURE_INTRICATE) if is_intricate else (letters.chances.prod(), SURE_ALONE)
+    return bool(chance > needed * (IN_LINE if in_line else 1))
 
 
 def divided(letters: Letters, spans: np.ndarray, height: float, *, recut: bool) -> list[Piece]:
@@ -143,10 +155,20 @@ def divided(letters: Letters, spans: np.ndarray, height: float, *, recut: bool) 
 
     With `recut`, the words are the reader's wherever it is sure; otherwise there is one for each box.
     """
-    groups = [(runs, boxes) for runs, boxes in _groups(letters, spans, height) if boxes or _is_word(letters[runs[0]])]
+    groups = _groups(letters, spans, height)
+    boxed = [run for runs, boxes in groups if boxes for run in runs]
+    line = letters[boxed[0].start : boxed[-1].stop] if boxed else Letters.empty()
+    legible = line.mean_chance > LEGIBLE
+
+    def is_there(word: Letters) -> bool:
+        near = legible and len(line) >= LEAST_LINE
+        near = near and max(line.places[0] - word.places[-1], word.places[0] - line.places[-1]) < NEXT_WORD * height
+        return _is_word(word, in_line=near)
+
+    groups = [(runs, boxes) for runs, boxes in groups if boxes or is_there(letters[runs[0]])]
     if not recut:
         kept = [n for runs, _ in groups for run in runs for n in range(max(run.start - 1, 0), run.stop)]
-        return _by_boxes(letters[np.array(kept, int)], list(range(len(spans))), spans)
+        return _by_boxes(letters[np.array(kept, int)], list(range(len(spans))), spans, legible=legible)
     pieces = []
     for runs, boxes in groups:
         own = letters[runs[0].start : runs[-1].stop] if runs else Letters.empty()
@@ -154,6 +176,8 @@ def divided(letters: Letters, spans: np.ndarray, height: float, *, recut: bool) 
         is_sure = own.mean_chance > LEGIBLE and not (is_unspaced(own.text) and len(boxes) > 1)
         is_sure = is_sure and _is_sure_of_gaps(own, spans[boxes])
         pieces += (
-            _by_spaces(letters, runs, boxes, spans, height) if is_sure or not boxes else _by_boxes(own, boxes, spans)
+            _by_spaces(letters, runs, boxes, spans, height)
+            if is_sure or not boxes
+            else _by_boxes(own, boxes, spans, legible=legible)
         )
     return pieces

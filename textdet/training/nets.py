@@ -184,7 +184,7 @@ class MaskNet(nn.Module):
     """(n, 1, 32, 32) binary patches to (n, 1), the logit of being text: the CNN of method `crf`."""
 
     example = torch.zeros(2, 1, MASK_SIDE, MASK_SIDE, dtype=torch.uint8)
-    batch = 128
+    batch = 256
 
     def __init__(self) -> None:
         super().__init__()

@@ -22,7 +22,7 @@ class Recipe:
 
 FROM_NOTHING = {
     "default": Recipe(12000, 8, 640, 250),
-    "crf": Recipe(300, 3, 0, method="crf"),
+    "crf": Recipe(600, 2, 0, method="crf"),
     "cluster": Recipe(600, 0, 0, method="cluster"),
 }
 FINE_TUNING = Recipe(300, 2, 30, 4)

@@ -25,18 +25,20 @@ from textdet.words import Words
 
 FILES = MANIFEST, MASK_NET, FOREST_FILE = "crf.json", "crf.onnx", "crf.npz"
 MIN_SCORE = 0.55  # from dev/focused and dev/notext
-MAX_VARIATION = 0.04  # of a region's area over one level
+MAX_VARIATION = 0.1  # of a region's area over one level
 MIN_HEIGHT = 10  # px
-PRIOR = -1.0  # added to the CNN's logit: text is rarer than among its examples
+CONTEXT_PASSES = 2  # a letter that is recovered vouches for the next
+LINE_SHARE = 0.6  # a word's score is raised this much of the way to its line's: a short word shows the forests little
 
 
 def find_shapes(pyramid: Pyramid) -> tuple[Shapes, list[Tree]]:
     select = partial(maximally_stable, max_variation=MAX_VARIATION)
-    regions, trees = extract_regions(pyramid, planes=1, levels=256, grain=0, select=select)
+    regions, trees = extract_regions(pyramid, planes=1, levels=256, select=select)
     return describe(pyramid.planes, regions[regions.sizes[:, 1] >= MIN_HEIGHT], trees), trees
 
 
-def text_chances(net: Network, shapes: Shapes, prior: float = PRIOR) -> np.ndarray:
+def text_chances(net: Network, shapes: Shapes, prior: float = 0) -> np.ndarray:
+    """`prior` is added to the CNN's logits."""
     return expit(net(shapes.masks, batch=4)[:, 0].astype(float) + prior) if len(shapes) else np.empty(0)
 
 
@@ -89,7 +91,7 @@ def group_letters(letters: Shapes) -> np.ndarray:
     (a, b), sizes = neighbours(letters).T, letters.sizes
     apart = np.abs(letters.boxes[a] - letters.boxes[b]).reshape(-1, 2, 2).max(axis=1) / ((sizes[a] + sizes[b]) / 2)
     linked = (
-        ((ratio(sizes[a], sizes[b]) < [3.5, 2.5]) & (apart < [3.5, 0.8])).all(axis=1)
+        ((ratio(sizes[a], sizes[b]) < [8, 2.5]) & (apart < [3.5, 0.6])).all(axis=1)
         & (ratio(letters.strokes[a], letters.strokes[b]) < 2.5)
         & (np.linalg.norm(letters.colours[a] - letters.colours[b], axis=1) < 150)
     )
@@ -101,7 +103,7 @@ class Method:
     net: Network
     bonds: list[float]  # lambda times each alpha of eq. 6
     forests: dict[str, Forest]
-    prior: float = PRIOR
+    prior: float = 0
     context_chance: float = 0.05  # the alpha of table 1, from dev/focused
     shares: tuple[float, float] = 0.47, 0.53  # of the binary and the grey image (eq. 13)
 
@@ -111,7 +113,8 @@ class Method:
         chances, pairs = text_chances(self.net, shapes, self.prior), neighbours(shapes)
         edges, similarity = edges_of(shapes, pairs)
         is_text = minimum_cut(2 * chances - 1, edges, similarity @ self.bonds)
-        is_text = recover_missing(shapes, pairs, is_text, chances > self.context_chance, pyramid.planes.size)
+        for _ in range(CONTEXT_PASSES):
+            is_text = recover_missing(shapes, pairs, is_text, chances > self.context_chance, pyramid.planes.size)
         letters = shapes[is_text]
         line = group_letters(letters)
         lines = blocks_of(letters, line, np.zeros(line.max(initial=-1) + 1))
@@ -122,10 +125,12 @@ class Method:
 
     def find(self, pyramid: Pyramid) -> Stages:
         stages, samples = self.propose(pyramid)
-        quads = stages.words.quads
+        quads, line = stages.words.quads, stages.words.lines
         scores = confidences(self.forests, samples, len(quads)) @ self.shares
+        line_scores = np.bincount(line, scores * aspects(quads)) / np.bincount(line, aspects(quads))
+        scores += LINE_SHARE * (line_scores[line] - scores).clip(0)
         best = best_of_overlapping(quads, np.where(scores < MIN_SCORE, scores - 1, scores * aspects(quads).clip(1)))
-        return replace(stages, words=Words(padded(quads), scores, stages.words.lines)[best])
+        return replace(stages, words=Words(padded(quads), scores, line)[best])
 
 
 def load(folder: Path) -> Method:
