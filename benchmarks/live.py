@@ -1,4 +1,4 @@
-"""The live server at 720p30: frame rates, delays, and what it holds over time. Clients share the machine with it.
+"""The live server: frame rates, delays, and what it holds over time. Clients share the machine with it.
 
     python benchmarks/live.py VIDEO [viewers|camera|churn|soak]...
 
@@ -56,15 +56,16 @@ def _holdings(pid: int) -> str:
 
 
 def viewers(video: str) -> Rows:
-    with server(video) as (link, _):
-        for count in 1, 4:
+    for count, *options in (1,), (4,), (1, "--read"):
+        with server(video, *options) as (link, _):
             rate, delays = asyncio.run(_watch(link, count, SECONDS))
-            yield f"{count} watching: frames a second", f"{rate:.1f}"
-            yield f"{count} watching: arrival to message, p95 ms", f"{1000 * np.percentile(delays, 95):.1f}"
+        name = " ".join([f"{count} watching", *options])
+        yield f"{name}: frames a second", f"{rate:.1f}"
+        yield f"{name}: arrival to message, p95 ms", f"{1000 * np.percentile(delays, 95):.1f}"
 
 
 def camera(_: str) -> Rows:
-    with server() as (link, _), chromium() as page:
+    with server("--read") as (link, _), chromium() as page:
         page.add_init_script(path=Path(__file__).with_name("drawn_camera.js"))
         page.goto(link)
         page.click("#toggle")

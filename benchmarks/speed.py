@@ -1,6 +1,6 @@
 """Every headline speed, each beside its peer in the same run. The machine must be idle.
 
-    python benchmarks/speed.py DATA [stills|video|start|archive]...
+    python benchmarks/speed.py DATA [stills|video|kinds|start|archive]...
 
 Commands are timed whole, start-up included, and so are the plain decoder and transcoder.
 """
@@ -23,6 +23,11 @@ from textdet.planes import Pyramid
 
 PLAIN = sys.executable, Path(__file__).with_name("plain.py").absolute()
 MOVING = "clips/car_plate.mp4", "tracks/incidental_0.mp4"  # both 720p30
+KINDS = [  # each with how often it is played in a row
+    ("slides", "clips/slides.mp4", 1),
+    ("a screen recording", "cases/screens/typed_addresses.mp4", 5),
+    ("a broadcast with a score bar", "clips/sport_badminton.mp4", 5),
+]
 EVERY = 5  # photos
 
 Row = tuple[str, str, float, float]  # the work, what it stands beside, and the seconds of each
@@ -35,7 +40,9 @@ def stills(data: Path, _: Path) -> Iterator[Row]:
         list(map(read_image, list_images([data / "photos" / name])[::EVERY]))
         for name in ("dev/incidental", "test/icdar2013")
     )
-    yield "a 720p keyframe, CPU", "PP-OCRv6, word boxes", *cpu_in_turn([detect, peer.words_and_lines], frames)
+    ours, small, tiny = cpu_in_turn([detect, peer.words_and_lines, peer.tiny], frames)
+    yield "a 720p keyframe, CPU", "PP-OCRv6, word boxes", ours, small
+    yield "  the same", "PP-OCRv6 tiny", ours, tiny
     yield "an ICDAR 2013 photo, CPU", "PP-OCRv6, lines at 640 px", *cpu_in_turn([detect, peer.quickest], photos)
     finders = [lambda p: extract_regions(Pyramid(p)), lambda p: [mser.detectRegions(plane) for plane in p.channels]]
     yield "regions at 720p, CPU", "cv2.MSER, three planes", *cpu_in_turn(finders, list(map(Planes.from_rgb, frames)))
@@ -58,11 +65,23 @@ def video(data: Path, scratch: Path) -> Iterator[Row]:
         yield "  the same, --threads 1, CPU", "PP-OCRv6 on every frame", alone.cpu, theirs
         costs = runs_in_turn(partial(textdet, "annotate", minute), partial(run, *PLAIN, minute, "copy.mp4"))
         yield "  annotate", "transcoding", *(cost.wall for cost in costs)
-    slides, photos = data / "clips/slides.mp4", data / "photos/dev/incidental"
-    costs = runs_in_turn(partial(textdet, "track", slides), partial(run, *PLAIN, slides))
-    yield "track, slides", "decoding", *(cost.wall for cost in costs)
+    photos = data / "photos/dev/incidental"
     costs = runs_in_turn(*(partial(textdet, "detect", photos, photos, "--threads", n) for n in (2, 1)))
     yield "detect, 200 frames", "--threads 1", *(cost.wall for cost in costs)
+
+
+def kinds(data: Path, scratch: Path) -> Iterator[Row]:
+    for work, name, times in KINDS:
+        clip = repeated(data / name, scratch / f"{Path(name).stem}.mp4", times)
+        costs = runs_in_turn(partial(textdet, "track", clip), partial(run, *PLAIN, clip), rounds=2)
+        yield f"track, {work}", "decoding", *(cost.wall for cost in costs)
+    film = data / "cases/subtitles/two_minutes.mp4"
+    commands = ("--read",), (), ("-o", "film.srt")
+    reading, plain, cues = runs_in_turn(*(partial(textdet, "track", film, *more) for more in commands), rounds=2)
+    yield "track --read, subtitled film", "track", reading.wall, plain.wall
+    frames, count = sampled(film, 40)
+    theirs = count / 3 * cpu_in_turn([peer.text], [frame[len(frame) * 2 // 3 :] for frame in frames]).item()
+    yield "film to .srt, CPU", "RapidOCR on a third of every third frame", cues.cpu, theirs
 
 
 def start(data: Path, scratch: Path) -> Iterator[Row]:
@@ -93,7 +112,7 @@ def main(data: Path, parts: list[str]) -> None:
     rows: list[tuple] = [("work", "beside", "ours, s", "theirs, s", "ours / theirs", "theirs / ours")]
     with tempfile.TemporaryDirectory() as scratch:
         textdet("track", data / MOVING[0])  # fills Numba's cache
-        for part in stills, video, start, archive:
+        for part in stills, video, kinds, start, archive:
             for work, beside, ours, theirs in part(data, Path(scratch)) if part.__name__ in parts or not parts else ():
                 rows.append((work, beside, float(ours), float(theirs), f"{ours / theirs:.2f}", f"{theirs / ours:.2f}"))
     print_table(rows)

@@ -14,6 +14,14 @@ import av
 import numpy as np
 
 COMMAND = Path(sys.executable).with_name("textdet")
+# A process starts with its parent's peak memory as its own, so a small one stands between.
+MEASURE = """
+import resource, subprocess, sys, time
+began = time.perf_counter()
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(time.perf_counter() - began, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+"""
 
 
 @dataclass(frozen=True, order=True)
@@ -26,13 +34,11 @@ class Cost:
 def run(*command: object, **environment: str) -> Cost:
     """A whole process, start-up included, in an empty folder."""
     with tempfile.TemporaryDirectory() as folder:
-        began, arguments = time.perf_counter(), list(map(str, command))
-        child = subprocess.Popen(arguments, cwd=folder, stdout=subprocess.DEVNULL, env=os.environ | environment)
-        _, child.returncode, usage = os.wait4(child.pid, 0)
-        took = time.perf_counter() - began
-    if child.returncode:
-        sys.exit(f"failed: {' '.join(arguments)}")
-    return Cost(took, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+        arguments = [sys.executable, "-c", MEASURE, *map(str, command)]
+        done = subprocess.run(arguments, cwd=folder, stdout=subprocess.PIPE, env=os.environ | environment)
+    if done.returncode:
+        sys.exit(f"failed: {' '.join(arguments[3:])}")
+    return Cost(*map(float, done.stdout.split()))
 
 
 def textdet(*arguments: object, **environment: str) -> Cost:
