@@ -26,8 +26,12 @@ _LETTERS = "".join(c for c in "".join(SCRIPTS.values()) + ACCENTS if unicodedata
 _WORD = re.compile(f"[{_LETTERS}]+(?:'[{_LETTERS}]+)?")
 _CAPITALS = regex.compile(r"(?<=\p{Ll} \p{Lu}*)(?!I\b)\p{Lu}")
 _BREAKS = regex.compile(
-    r"(?<=(?:@|://|www\.|\\|\w/\w)\S*[-./\\@=_?:]|\w[@\\]|\bwww\.|\b[A-Z]:(?= \\)|\d\.\d+\.) (?=[\w\\])"  # after a joint
-    r"|(?<=\w\.?) (?=[\\@]\w+[.\\]|\.\w|\d{1,3}\. ?\d{1,3}\.)|(?<=\w\.) (?=(?:com|org|net)\b|[a-z]+@)"  # or before one
+    r"""(?<= (@|://|www\.|\\|\w/\w) \S* [-./\\@=_?:] ) [ ] (?= \w )  # after a joint, in what is plainly an address
+    | (?<= \w[@\\] | \bwww\. | \d\.\d+\. ) [ ] (?= \w )  # after its first part
+    | (?<= \w[.:]? ) [ ] (?= [\\@]\w+[.\\] | \.\w )  # before a joint
+    | (?<= \w\. ) [ ] (?= (com|org|net)\b | [a-z]+@ | \d{1,3}\.[ ]?\d{1,3}\. )  # before what plainly goes on from a dot
+    """,
+    regex.VERBOSE,
 )
 _RUN_TOGETHER = re.compile(f"[{SCRIPTS['Thai']}{SCRIPTS['Hangul']}]")  # words, or stems and endings, with no space
 
