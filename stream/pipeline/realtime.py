@@ -30,7 +30,7 @@ from tracking.hindsight import Hindsight
 from tracking.picture import Picture
 from tracking.tracker import carry_forward
 
-GLANCE = 0.07  # seconds: sooner than for files, which can go back for a word's first frames
+GLANCE, USUAL_GAP = 0.03, 0.25  # seconds: sooner than for files, which can go back for a word's first frames
 MAX_CARRIED = 8  # pictures kept for bringing a late detection up to date
 
 
@@ -83,7 +83,7 @@ class LiveTracker:
         self._transcriber, searcher = transcriber_for(helpers.options, colours), helpers.searcher
         self._tracker = Hindsight(seconds=0, max_frames=0, min_score=searcher.min_score, read=searcher.read_again)
         self._reporter = Reporter(self._region, self._transcriber)
-        self._planner = SearchPlanner(helpers.options.max_gap, GLANCE)
+        self._planner = SearchPlanner(helpers.options.max_gap, GLANCE, USUAL_GAP)
         self._wanted: Bands = []  # but the detector is busy
         self._search: Future[Found] | None = None
         self._since: list[Picture] = []  # from the frame being searched on
