@@ -4,6 +4,8 @@ After `make_videos()`, with `sign.y4m` beside them:
 
     textdet track sign.y4m --read -o read.json         textdet export read.json -o read.csv
     textdet track sign.y4m -o unread.jsonl             textdet track in -o archive --format csv
+
+`models/` is the model folder that it shipped with.
 """
 
 import json
@@ -11,12 +13,14 @@ import os
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
-from clips import sign_frames
+from clips import sign, sign_frames
 
 from stream import export_tracks, load_tracks
 from stream.archive.run import process_archive
-from textdet import Planes
+from textdet import Detector, Planes
+from textdet.geometry import ious
 
 STORED = Path(__file__).with_name("0.1.0")
 WORDS = ["Market", "Street", "Open", "daily"]
@@ -74,3 +78,9 @@ def test_an_archive_goes_on_where_it_was():
     write_raw("in/deep/b.y4m", 2)
     assert "b.tracks.csv: already exists" in run()["b.y4m"]  # nothing says that it was not edited
     assert len(before) == 3 and before == {path: path.read_bytes() for path in before}
+
+
+@pytest.mark.parametrize("method", ["default", "crf", "cluster"])
+def test_a_model_folder_finds_words(method):
+    image, quads = sign()
+    assert np.diag(ious(Detector("models", method=method).detect(image).quads, quads)).min() > 0.6

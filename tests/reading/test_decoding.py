@@ -21,7 +21,7 @@ def logits_of(steps):
     chances[::2, 0] = 1
     for row, step in zip(chances[1::2], steps, strict=True):
         for symbol, chance in ({step: 1} if isinstance(step, str) else step).items():
-            row[1 + SYMBOLS.index(symbol)] = chance
+            row[1 + SYMBOLS.index(symbol) if symbol else 0] = chance
     return np.log(chances)
 
 
@@ -58,6 +58,43 @@ def test_the_lexicon_settles_only_what_is_in_doubt():
     assert decode(logits_of("the worId"), lexicon).text == "the worId"
     with pytest.raises(TextdetError, match="language xx"):
         Lexicon(SHIPPED / LEXICON, "xx")
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "closes"),
+    [
+        ("ann@mail.", "qzx.org", True),
+        ("C:\\Users", "\\qzx\\a.txt", True),
+        ("qzx.net/a?id=", "7", True),
+        ("192.0.", "2.7", True),
+        ("It ends.", "qzx", False),
+        ("qzx =", "7", False),
+    ],
+)
+def test_a_doubtful_space_does_not_break_an_address(before, after, closes):
+    logits = logits_of([*before, {" ": 0.8, "": 0.2}, *after])
+    assert decode(logits, Lexicon(SHIPPED / LEXICON)).text == before + " " * (not closes) + after
+
+
+def test_every_word_of_a_long_line_is_settled():
+    steps = [*"the wor", {"I": 0.6, "l": 0.4}, *"d is sma", {"I": 0.6, "l": 0.4}, *"l "] * 30
+    assert decode(logits_of(steps), Lexicon(SHIPPED / LEXICON)).text == " ".join(["the world is small"] * 30)
+
+
+def test_a_doubtful_word_without_a_box_needs_a_legible_line():
+    def words(text):
+        letters = decode(logits_of([{"-": 0.6, "": 0.4}, " ", *text]))
+        spans = np.array([[letters.places[2] - 1, letters.places[-1] + 1]])
+        return [piece.letters.text for piece in divided(letters, spans, 4, recut=True)]
+
+    assert words("Tomorrow") == ["-", "Tomorrow"]
+    assert words("EXIT") == ["EXIT"]
+
+
+def test_a_letter_just_beside_its_narrow_box_is_one_word():
+    letters = decode(logits_of("in a box"))
+    spans = np.array([[0.5, 4.5], [7.7, 8.5], [10.5, 16.5]])
+    assert [piece.letters.text for piece in divided(letters, spans, 4, recut=True)] == ["in", "a", "box"]
 
 
 @pytest.mark.parametrize("seed", range(20))

@@ -91,3 +91,10 @@ def test_words_that_a_detector_gave_no_line_keep_their_own_text(detector):
     read = Reader(LineReader(), thorough=False).read_words(planes, given)
     assert read.texts.tolist() == ["Meet", "them", "there"]
     assert read.lines.tolist() == read.sources.tolist()
+
+
+def test_one_look_reads_a_level_line_that_the_detector_took_for_upside_down(detector):
+    planes = Planes.from_rgb(np.asarray(picture_of("Meet them there")))
+    found = detector.detect(planes)
+    turned = Words(np.roll(found.quads, 2, axis=1), found.scores, found.lines)
+    assert Reader(LineReader(), thorough=False).find_words(planes, turned).texts.tolist() == ["Meet", "them", "there"]

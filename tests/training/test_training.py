@@ -120,3 +120,13 @@ def test_an_interrupted_run_ends_with_the_same_models(tmp_path, photos):
     run("resumed")
     assert sorted(path.name for path in (tmp_path / "resumed").iterdir()) == sorted(FILES)
     assert Detector(tmp_path / "resumed").digest == Detector(tmp_path / "whole").digest
+
+
+def test_a_released_folder_is_fine_tuned_and_may_keep_its_region_network(tmp_path, photos):
+    start, quietly = Path(__file__).parents[1] / "formats/0.1.0/models", {"threads": 1, "report": lambda *_: None}
+    train(tmp_path / "m", Recipe(scenes=0, region_epochs=0, line_rounds=2, start=str(start)), [photos], **quietly)
+    kept = [name for name in FILES if (tmp_path / "m" / name).read_bytes() == (start / name).read_bytes()]
+    assert sorted(kept) == ["region.int8.onnx", "region.onnx"]
+    assert len(Detector(tmp_path / "m").detect(sign()[0])) == 4
+    with pytest.raises(TextdetError, match="region-epochs 0"):
+        train(tmp_path / "n", Recipe(scenes=0, region_epochs=0, line_rounds=2), [photos], **quietly)

@@ -24,7 +24,7 @@ LONGEST_PIECE, LONGEST_RUN = 12, 100  # symbols
 
 _LETTERS = "".join(c for c in "".join(SCRIPTS.values()) + ACCENTS if unicodedata.category(c)[0] in "LM")
 _WORD = re.compile(f"[{_LETTERS}]+(?:'[{_LETTERS}]+)?")
-_CAPITALS = regex.compile(r"(?<=\p{Ll} \p{Lu}*)(?!I\b)\p{Lu}")
+_CAPITALS = regex.compile(r"(?<=\p{Ll} \p{Lu}*)(?!I(?:'(?:m|d|ll|ve))?(?![\w']))\p{Lu}")
 _BREAKS = regex.compile(
     r"""(?<= (@|://|www\.|\\|\w/\w) \S* [-./\\@=_?:] ) [ ] (?= \w )  # after a joint, in what is plainly an address
     | (?<= \w[@\\] | \bwww\. | \d\.\d+\. ) [ ] (?= \w )  # after its first part
