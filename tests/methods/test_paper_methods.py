@@ -132,7 +132,7 @@ def test_skew_by_voting_ignores_ascenders(slope):
 def test_mesh_features_count_pixels_and_changes():
     square = np.zeros((1, 48, 48), bool)
     square[0, 2:6, 14:19] = True
-    level, upright = (mesh_features(square) ** 2).round().reshape(2, 3, 4).tolist()
+    level, upright = (mesh_features(square, 4) ** 2).round().reshape(2, 3, 4).tolist()
     assert level == [[20, 0, 0, 0], [5, 0, 0, 0], [5, 0, 0, 0]]
     assert upright == [[0, 20, 0, 0], [0, 4, 0, 0], [0, 4, 0, 0]]
 

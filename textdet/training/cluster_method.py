@@ -28,6 +28,7 @@ from textdet.training.trees import ada_boost, check_classes
 from textdet.training.work import Scenes, Work
 
 MAX_PAIRS = 120_000
+HIDDEN_UNITS, EPOCHS = 96, 60
 ONE_LETTER = 0.9  # in word heights: a gap that holds no more than one character
 
 
@@ -58,7 +59,15 @@ def _square_examples(adjacency: Forest, scene: Scene, rng: np.random.Generator, 
 def _fit_perceptron(features: np.ndarray, labels: np.ndarray, seed: int) -> Perceptron:
     check_classes(labels)
     mean, spread = features.mean(axis=0), features.std(axis=0) + 1e-3
-    model = MLPClassifier((20,), "tanh", learning_rate_init=3e-3, max_iter=100, tol=2e-5, random_state=seed)
+    model = MLPClassifier(
+        (HIDDEN_UNITS,),
+        "tanh",
+        alpha=0.01,
+        batch_size=min(len(labels), 512),
+        max_iter=EPOCHS,
+        tol=2e-5,
+        random_state=seed,
+    )
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         model.fit((features - mean) / spread, labels)
     hidden = model.coefs_[0] / spread[:, None]

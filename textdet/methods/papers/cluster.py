@@ -8,7 +8,7 @@ import numpy as np
 from textdet.methods.lines import linked_groups
 from textdet.methods.nms import best_of_overlapping
 from textdet.methods.papers.blocks import aspects, blocks_of, members, padded, split_into_words
-from textdet.methods.papers.cluster_squares import Perceptron, square_samples
+from textdet.methods.papers.cluster_squares import BANDS, Perceptron, square_samples
 from textdet.methods.papers.forest import Forest
 from textdet.methods.papers.shapes import Shapes, describe, neighbours, ratio
 from textdet.methods.stages import Stages
@@ -18,7 +18,8 @@ from textdet.runtime.models import read_manifest
 from textdet.words import Words
 
 FILES = MANIFEST, ARRAYS = "cluster.json", "cluster.npz"
-MIN_SCORE = 0.6  # the paper's tau 2, from dev/focused and dev/notext
+MIN_SCORE = 0.5  # the paper's tau 2
+BLANK_SQUARES = 1  # counted into a block's mean, since two or three squares may look like text by chance
 CHANNELS = 3
 MIN_ASPECT = 1.5  # a narrower cluster is mostly one character, found several times over
 MIN_HEIGHT = 7  # px
@@ -74,7 +75,9 @@ class Clusters:
     squares: np.ndarray  # and its features
 
 
-def find_clusters(pyramid: Pyramid, adjacency: Forest, min_adjacency: float, channels: int = CHANNELS) -> Clusters:
+def find_clusters(
+    pyramid: Pyramid, adjacency: Forest, min_adjacency: float, channels: int = CHANNELS, bands: int = BANDS
+) -> Clusters:
     shapes = describe(pyramid.planes, *extract_regions(pyramid, planes=channels, grain=0))
     pairs = neighbours(shapes)
     links = pairs[adjacency(pair_features(shapes, pairs)) > min_adjacency]
@@ -87,7 +90,7 @@ def find_clusters(pyramid: Pyramid, adjacency: Forest, min_adjacency: float, cha
     slopes = np.array([voted_slope(shapes.boxes[part]) for part in parts])
     colours = np.array([shapes.areas[part] @ shapes.colours[part, :3] / shapes.areas[part].sum() for part in parts])
     quads = blocks_of(shapes[rows], group, slopes)
-    return Clusters(shapes, links, rows, group, slopes, quads, *square_samples(pyramid, quads, colours))
+    return Clusters(shapes, links, rows, group, slopes, quads, *square_samples(pyramid, quads, colours, bands))
 
 
 @dataclass(frozen=True)
@@ -98,9 +101,9 @@ class Method:
     channels: int = CHANNELS
 
     def find(self, pyramid: Pyramid) -> Stages:
-        found = find_clusters(pyramid, self.adjacency, self.min_adjacency, self.channels)
+        found = find_clusters(pyramid, self.adjacency, self.min_adjacency, self.channels, self.perceptron.bands)
         textness = np.bincount(found.blocks, self.perceptron(found.squares))
-        means = textness / np.bincount(found.blocks)
+        means = textness / (np.bincount(found.blocks) + BLANK_SQUARES)
         best = np.sort(best_of_overlapping(found.quads, np.where(means < MIN_SCORE, means - 1, textness)))
         in_best = np.isin(found.group, best)
         letters, line = found.shapes[found.rows[in_best]], np.searchsorted(best, found.group[in_best])

@@ -10,21 +10,24 @@ from textdet.methods.papers.blocks import BLOCK_HEIGHT, normalised
 from textdet.methods.papers.shapes import YUV_TO_RGB
 from textdet.planes import Pyramid
 
-BANDS = 4  # in each direction
+BANDS, COUNTS = 12, 6  # in each direction, for a new perceptron; and the features for each
 STEP = BLOCK_HEIGHT // 2
-FEATURES = 6 * BANDS
 
 
 @dataclass(frozen=True)
 class Perceptron:
-    hidden_weights: np.ndarray  # (FEATURES, 20), with the features' normalisation folded in
+    hidden_weights: np.ndarray  # (features, hidden units), with the features' normalisation folded in
     hidden_biases: np.ndarray
-    weights: np.ndarray  # (20,)
+    weights: np.ndarray  # (hidden units,)
     bias: np.ndarray
 
     @classmethod
     def of(cls, arrays: Mapping[str, np.ndarray]) -> "Perceptron":
         return cls(*(arrays[field.name] for field in fields(cls)))
+
+    @property
+    def bands(self) -> int:
+        return len(self.hidden_weights) // COUNTS
 
     def __call__(self, features: np.ndarray) -> np.ndarray:
         return expit(np.tanh(features @ self.hidden_weights + self.hidden_biases) @ self.weights + self.bias)
@@ -44,21 +47,23 @@ def squares_of(binary: np.ndarray) -> np.ndarray:
     return np.array([binary[:, left : left + BLOCK_HEIGHT] for left in lefts])
 
 
-def mesh_features(squares: np.ndarray) -> np.ndarray:
-    """(n, FEATURES): for each level and upright band, its white pixels and its changes to white and to black."""
+def mesh_features(squares: np.ndarray, bands: int) -> np.ndarray:
+    """(n, COUNTS * bands): for each level and upright band, its white pixels and its changes to white and to black."""
     counts = []
     for turned in squares, squares.transpose(0, 2, 1):
         change = np.diff(turned.astype(np.int8), axis=1, prepend=np.int8(0))
         for pixels in turned, change > 0, change < 0:
-            counts.append(np.count_nonzero(pixels.reshape(len(squares), BANDS, BLOCK_HEIGHT**2 // BANDS), axis=2))
+            counts.append(np.count_nonzero(pixels.reshape(len(squares), bands, BLOCK_HEIGHT**2 // bands), axis=2))
     return np.sqrt(np.hstack(counts), dtype=np.float32)
 
 
-def square_samples(pyramid: Pyramid, quads: np.ndarray, colours: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def square_samples(
+    pyramid: Pyramid, quads: np.ndarray, colours: np.ndarray, bands: int
+) -> tuple[np.ndarray, np.ndarray]:
     """The block of each square, and its features. `colours` is (k, 3): the RGB of each block's text."""
     squares = [
         squares_of(binarised(normalised(pyramid, quad, least_width=BLOCK_HEIGHT), colour))
         for quad, colour in zip(quads, colours, strict=True)
     ]
     blocks = np.repeat(np.arange(len(quads)), list(map(len, squares)))
-    return blocks, mesh_features(np.concatenate([np.empty((0, BLOCK_HEIGHT, BLOCK_HEIGHT), bool), *squares]))
+    return blocks, mesh_features(np.concatenate([np.empty((0, BLOCK_HEIGHT, BLOCK_HEIGHT), bool), *squares]), bands)
