@@ -36,8 +36,8 @@ from textdet.training.trees import random_forest
 from textdet.training.work import Scenes, Work
 
 FIELD_SCENES = 100  # if there are no dev photos
-WORD_SCENES = 1500
-LENIENT_PRIOR = 2.0  # the CNN knows its own scenes too well, and would leave the forests few false words to learn from
+WORD_SCENES = 1300
+LENIENT_PRIOR = 1.5  # the CNN knows its own scenes too well, and would leave the forests few false words to learn from
 MIN_LETTER = 0.45  # of its word's height
 
 

@@ -24,16 +24,20 @@ from textdet.runtime.network import Network
 from textdet.words import Words
 
 FILES = MANIFEST, MASK_NET, FOREST_FILE = "crf.json", "crf.onnx", "crf.npz"
-MIN_SCORE = 0.55  # from dev/focused and dev/notext
-MAX_VARIATION = 0.1  # of a region's area over one level
+MIN_SCORE = 0.55
+LEVELS = 128
+MAX_VARIATION = 0.2  # of a region's area over one level
 MIN_HEIGHT = 10  # px
+PRIOR = -0.5  # added to the CNN's logit: text is rarer than among its examples
 CONTEXT_PASSES = 2  # a letter that is recovered vouches for the next
 LINE_SHARE = 0.6  # a word's score is raised this much of the way to its line's: a short word shows the forests little
+CNN_SHARE = 0.3  # of a word's score, beside the forests'
+BLANK_LENGTH = 0.4  # heights that are counted into a line's mean score, since a lone shape may pass by chance
 
 
 def find_shapes(pyramid: Pyramid) -> tuple[Shapes, list[Tree]]:
     select = partial(maximally_stable, max_variation=MAX_VARIATION)
-    regions, trees = extract_regions(pyramid, planes=1, levels=256, select=select)
+    regions, trees = extract_regions(pyramid, planes=1, levels=LEVELS, select=select)
     return describe(pyramid.planes, regions[regions.sizes[:, 1] >= MIN_HEIGHT], trees), trees
 
 
@@ -98,17 +102,21 @@ def group_letters(letters: Shapes) -> np.ndarray:
     return linked_groups(len(letters), a[linked], b[linked])
 
 
+def _means(group: np.ndarray, values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    return np.bincount(group, values * weights) / np.bincount(group, weights)
+
+
 @dataclass(frozen=True)
 class Method:
     net: Network
     bonds: list[float]  # lambda times each alpha of eq. 6
     forests: dict[str, Forest]
-    prior: float = 0
+    prior: float = PRIOR
     context_chance: float = 0.05  # the alpha of table 1, from dev/focused
     shares: tuple[float, float] = 0.47, 0.53  # of the binary and the grey image (eq. 13)
 
     def propose(self, pyramid: Pyramid) -> tuple[Stages, Samples]:
-        """The words before their last check, and what that check looks at."""
+        """The words before their last check, scored by the CNN's mean on their letters, and what that check looks at."""
         shapes, trees = find_shapes(pyramid)
         chances, pairs = text_chances(self.net, shapes, self.prior), neighbours(shapes)
         edges, similarity = edges_of(shapes, pairs)
@@ -120,15 +128,18 @@ class Method:
         lines = blocks_of(letters, line, np.zeros(line.max(initial=-1) + 1))
         word, line_of_word = split_into_words(pyramid, letters, line, lines)
         quads = blocks_of(letters, word, np.zeros(len(line_of_word)))
-        stages = Stages(shapes.boxes, chances, edges, is_text, lines, Words(quads, np.ones(len(quads)), line_of_word))
+        words = Words(quads, _means(word, chances[is_text], letters.sizes[:, 0]), line_of_word)
+        stages = Stages(shapes.boxes, chances, edges, is_text, lines, words)
         return stages, word_samples(pyramid, trees, letters, word, quads)
 
     def find(self, pyramid: Pyramid) -> Stages:
         stages, samples = self.propose(pyramid)
         quads, line = stages.words.quads, stages.words.lines
         scores = confidences(self.forests, samples, len(quads)) @ self.shares
-        line_scores = np.bincount(line, scores * aspects(quads)) / np.bincount(line, aspects(quads))
-        scores += LINE_SHARE * (line_scores[line] - scores).clip(0)
+        scores += CNN_SHARE * (stages.words.scores - scores)
+        scores += LINE_SHARE * (_means(line, scores, aspects(quads))[line] - scores).clip(0)
+        line_lengths = np.bincount(line, aspects(quads))[line]
+        scores *= line_lengths / (line_lengths + BLANK_LENGTH)
         best = best_of_overlapping(quads, np.where(scores < MIN_SCORE, scores - 1, scores * aspects(quads).clip(1)))
         return replace(stages, words=Words(padded(quads), scores, line)[best])
 
