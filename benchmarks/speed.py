@@ -2,7 +2,8 @@
 
     python benchmarks/speed.py DATA [stills|video|kinds|start|archive]...
 
-Commands are timed whole, start-up included, and so are the plain decoder and transcoder.
+Commands are timed whole, start-up included, and so are the plain decoder and transcoder. Each runs three times, or as
+often as the variable ROUNDS says.
 """
 
 import sys
@@ -73,11 +74,11 @@ def video(data: Path, scratch: Path) -> Iterator[Row]:
 def kinds(data: Path, scratch: Path) -> Iterator[Row]:
     for work, name, times in KINDS:
         clip = repeated(data / name, scratch / f"{Path(name).stem}.mp4", times)
-        costs = runs_in_turn(partial(textdet, "track", clip), partial(run, *PLAIN, clip), rounds=2)
+        costs = runs_in_turn(partial(textdet, "track", clip), partial(run, *PLAIN, clip))
         yield f"track, {work}", "decoding", *(cost.wall for cost in costs)
     film = data / "cases/subtitles/two_minutes.mp4"
     commands = ("--read",), (), ("-o", "film.srt")
-    reading, plain, cues = runs_in_turn(*(partial(textdet, "track", film, *more) for more in commands), rounds=2)
+    reading, plain, cues = runs_in_turn(*(partial(textdet, "track", film, *more) for more in commands))
     yield "track --read, subtitled film", "track", reading.wall, plain.wall
     frames, count = sampled(film, 40)
     theirs = count / 3 * cpu_in_turn([peer.text], [frame[len(frame) * 2 // 3 :] for frame in frames]).item()

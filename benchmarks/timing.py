@@ -45,7 +45,7 @@ def textdet(*arguments: object, **environment: str) -> Cost:
     return run(COMMAND, *arguments, "--quiet", **environment)
 
 
-def runs_in_turn(*runs: Callable[[], Cost], rounds: int = 3) -> list[Cost]:
+def runs_in_turn(*runs: Callable[[], Cost], rounds: int = int(os.environ.get("ROUNDS", 3))) -> list[Cost]:
     """The mean cost of each. They take turns, since a machine's speed wanders."""
     costs = np.mean([[astuple(one()) for one in runs] for _ in range(rounds)], axis=0)
     return [Cost(*row) for row in costs.tolist()]

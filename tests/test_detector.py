@@ -128,7 +128,7 @@ def test_kernels_stay_in_bounds_on_any_input(tmp_path):
     assert run.returncode == 0, run.stderr
 
 
-@pytest.mark.parametrize(("folder", "least"), [("focused", 0.915), ("incidental", 0.785), ("digital", 0.92)])
+@pytest.mark.parametrize(("folder", "least"), [("focused", 0.915), ("incidental", 0.81), ("digital", 0.92)])
 def test_accuracy_on_dev_photos(detector, shared, folder, least):
     photos = labelled_images(shared / "photos" / "dev" / folder)
     assert (

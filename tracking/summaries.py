@@ -13,7 +13,7 @@ MAX_DRIFT = 0.2  # heights that the words of a still line may be from where they
 VIEW_SECONDS = 0.25  # between looks at the shape of a line whose words stay the same
 FLEETING = 0.3  # of a still line's longest stay: a word that stayed for less, and left early, was a phantom of a fade
 RECUT = 1.3  # a word whose length changes by this factor at once has been cut anew
-SAME_PLACE = 0.5  # of the shorter of two words on a line: if they share this much, only one is real
+SAME_PLACE = 0.5  # a word that shares this much with longer-lasting ones of its line, or hides this much, is not real
 
 
 class OpenTracks:
@@ -87,7 +87,8 @@ class _Line:
         lasting = [t for t, m in self.members.items() if m.seconds >= fleeting or m.last_seen >= self.end - fleeting]
         for track in sorted(lasting, key=lambda track: -self.members[track].seconds):
             (start, stop), others = self.members[track].span, (self.members[other].span for other in kept)
-            if all(min(stop, b) - max(start, a) < SAME_PLACE * min(stop - start, b - a) for a, b in others):
+            shares = (max(min(stop, b) - max(start, a), 0) / max(min(stop - start, b - a), 1e-6) for a, b in others)
+            if sum(shares) < SAME_PLACE:
                 kept.append(track)
         kept.sort(key=lambda track: self.members[track].span.sum())
         span, quad = (self.first_frame, self.last_frame, self.start, self.end), self.quad.round(2)

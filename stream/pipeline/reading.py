@@ -36,6 +36,7 @@ class _Reading:
     inverted: bool
     weight: float
     neighbours: Neighbours
+    time: float
 
 
 @dataclass
@@ -66,6 +67,21 @@ class _Word:
             is_alone = " " not in each.text or each.neighbours == neighbours
             votes[each.text] += each.weight * (1 if is_alone else WITH_NEIGHBOUR if neighbours is None else CUT_OFF)
         self.best = max(self.readings, key=lambda r: (votes[r.text], r.score), default=None)
+
+
+def _elect_together(words: list[_Word]) -> None:
+    """Where no space parts two boxes, a letter may be read now in one and now in the other. So the whole line votes."""
+    by_time = [{reading.time: reading for reading in word.readings} for word in words]
+    wholes = [[own[time] for own in by_time] for time in by_time[0] if all(time in own for own in by_time)]
+    votes: defaultdict[str, float] = defaultdict(float)
+    texts = ["".join(reading.text for reading in whole) for whole in wholes]
+    weights = [min(reading.weight for reading in whole) for whole in wholes]
+    for text, weight in zip(texts, weights, strict=True):
+        votes[text] += weight
+    if wholes:
+        winner = max(range(len(wholes)), key=lambda n: (votes[texts[n]], weights[n]))
+        for word, reading in zip(words, wholes[winner], strict=True):
+            word.best = reading
 
 
 def _neighbours(tracks: list[int], lines: list[int]) -> dict[int, Neighbours]:
@@ -111,7 +127,8 @@ class Transcriber:
             columns = read.texts, read.text_scores.tolist(), read.spaced.tolist(), inverted.tolist(), weights.tolist()
             for track, text, score, spaced, turned, weight in zip(tracks[rows].tolist(), *columns, strict=True):
                 if not (word := self._words[track]).final:
-                    word.vote(_Reading(text, score, spaced, turned, weight * (score**2 + 0.02), neighbours[track]))
+                    weight *= score**2 + 0.02
+                    word.vote(_Reading(text, score, spaced, turned, weight, neighbours[track], time))
                     word.next_look, word.looks = (
                         time + min(FIRST_WAIT * 2**word.looks, LONGEST_WAIT),
                         min(word.looks + 1, MAX_READINGS),
@@ -132,6 +149,9 @@ class Transcriber:
         for track, neighbours in _neighbours(line.tracks, [line.line] * len(line.tracks)).items():
             if (word := self._words.get(track)) and not word.final:
                 word.elect(neighbours)
+        words = [word for track in line.tracks if (word := self._words.get(track)) and word.best and word.best.text]
+        if any(word.best and not word.best.spaced for word in words) and not any(word.final for word in words):
+            _elect_together(words)
         found = [(track, best) for track in line.tracks if (best := self._best(track)) and best.text]
         if inverted := 2 * sum(best.inverted for _, best in found) > len(found):
             found.reverse()

@@ -63,7 +63,7 @@ def test_an_unknown_method_is_named():
         Detector(method="swt")
 
 
-@pytest.mark.parametrize(("method", "least"), [("crf", 0.77), ("cluster", 0.77)])
+@pytest.mark.parametrize(("method", "least"), [("crf", 0.82), ("cluster", 0.86)])
 def test_accuracy_on_dev_photos(shared, method, least):
     detector, photos = Detector(method=method), labelled_images(shared / "photos" / "dev" / "focused")
     tallies = (match_deteval(labels, detector.detect(read_image(path)).quads) for path, labels in photos)

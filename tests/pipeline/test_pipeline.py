@@ -4,6 +4,7 @@ import sys
 import threading
 import time
 import weakref
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -147,11 +148,18 @@ def test_frames_held_are_bounded_and_leaving_early_stops_the_work(tmp_path, monk
 
 
 @pytest.mark.parametrize(
-    ("kind", "mota", "idf1"), [("focused", 0.95, 0.95), ("incidental", 0.6, 0.75), ("captions", 0.985, 0.985)]
+    ("kind", "models", "mota", "idf1"),
+    [
+        ("focused", None, 0.965, 0.965),
+        ("captions", None, 0.985, 0.985),
+        # One faint word is worth 0.07 here, so the tracker is also held to a detector that never changes.
+        ("incidental", Path(__file__).parents[1] / "formats/0.1.0/models", 0.6, 0.75),
+        ("incidental", None, 0.55, 0.71),
+    ],
 )
-def test_tracking_quality_on_generated_clips(shared, tmp_path, kind, mota, idf1):
+def test_tracking_quality_on_generated_clips(shared, tmp_path, kind, models, mota, idf1):
     videos = sorted((shared / "tracks").glob(f"{kind}_*.mp4"))
-    found = [save_tracks(video, tmp_path / f"{video.stem}.json").outputs[0] for video in videos]
+    found = [save_tracks(video, tmp_path / f"{video.stem}.json", models=models).outputs[0] for video in videos]
     scores = score_tracks(map(paired_frames, [video.with_suffix(".truth.json") for video in videos], found))
     assert scores.mota >= mota
     assert scores.idf1 >= idf1

@@ -116,7 +116,7 @@ class Method:
     shares: tuple[float, float] = 0.47, 0.53  # of the binary and the grey image (eq. 13)
 
     def propose(self, pyramid: Pyramid) -> tuple[Stages, Samples]:
-        """The words before their last check, scored by the CNN's mean on their letters, and what that check looks at."""
+        """The words before their last check, scored by the CNN alone, and what that check looks at."""
         shapes, trees = find_shapes(pyramid)
         chances, pairs = text_chances(self.net, shapes, self.prior), neighbours(shapes)
         edges, similarity = edges_of(shapes, pairs)
