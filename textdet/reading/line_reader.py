@@ -1,5 +1,6 @@
 """Our reader: whole lines of a picture to letters."""
 
+import re
 from copy import copy
 from dataclasses import replace
 from os import PathLike
@@ -11,7 +12,7 @@ from textdet.geometry import axes
 from textdet.methods.lines import Lines
 from textdet.methods.strips import STRIP_HEIGHT, cut_strip
 from textdet.planes import Pyramid
-from textdet.reading.alphabet import SYMBOLS
+from textdet.reading.alphabet import SCRIPTS, SYMBOLS
 from textdet.reading.letters import Calibration, Letters, decode
 from textdet.reading.lexicon import Lexicon
 from textdet.reading.strips import STEP, STRETCH, TEXT_HEIGHT, padded, strip_matrices, strip_widths
@@ -27,6 +28,8 @@ EXTENSION, EXTENSIONS = 3.0, 4  # ...so the strip is lengthened by so many heigh
 SURE_LETTER = 0.8
 # A careful reader averages a doubtful strip's chances with those of other framings, which may suit its marks better.
 FRAMINGS, DOUBTFUL = [(0.88, 0), (1.08, -1.5)], 0.9  # each one's height against the first's, and its px further down
+# Thai and Devanagari stack marks well above their letters. A box that leaves those out reads wrongly, but surely.
+_STACKED, TALLER = re.compile(f"[{SCRIPTS['Thai']}{SCRIPTS['Devanagari']}]"), (1.5, -3)
 
 
 def lengthened(lines: Lines, margins: np.ndarray | float) -> Lines:
@@ -45,6 +48,11 @@ def _reframed(matrix: np.ndarray, height: float, drop: float) -> np.ndarray:
     """A strip's map to the picture, with the same columns."""
     along, down, corner = matrix.T
     return np.column_stack([along, down * height, corner + down * (STRIP_HEIGHT / 2 * (1 - height) + drop)])
+
+
+def _sure_symbols(letters: Letters) -> float:
+    """About how many symbols are right, with each mark counted."""
+    return float(np.char.str_len(letters.symbols) @ letters.chances)
 
 
 class LineReader:
@@ -74,7 +82,15 @@ class LineReader:
 
     def _read_strip(self, pyramid: Pyramid, matrix: np.ndarray, width: int) -> Letters:
         logits = run_reader(self._net, cut_strip(pyramid, matrix, width))
-        if self._lexicon and decode(logits).chances.prod() < DOUBTFUL:
+        letters = decode(logits)
+        if not self._lexicon:
+            return letters
+        if _STACKED.search(letters.text):
+            taller = _reframed(matrix, *TALLER)
+            more = run_reader(self._net, cut_strip(pyramid, taller, width))
+            if _sure_symbols(seen := decode(more)) > _sure_symbols(letters) + 1:
+                matrix, logits, letters = taller, more, seen
+        if letters.chances.prod() < DOUBTFUL:
             others = (run_reader(self._net, cut_strip(pyramid, _reframed(matrix, *how), width)) for how in FRAMINGS)
             logits = np.log(softmax([logits, *others], axis=2).mean(axis=0) + 1e-12)
         return decode(logits, self._lexicon)
