@@ -59,6 +59,7 @@ class Follower:
         coasted = self._measured.predict(tracks.quads, tracks.velocities, seconds)
         match, expected = _find(tracks, before, after, coasted, followable & ~resting & ~was_gone)
         still = followable & (unmoved.similarity > match.similarity - SETTLED)
+        still |= overlays.held_by_line(tracks, still, unmoved)
         match.take(still, unmoved)
         seen = resting | back | (_acceptable(tracks, match, expected, after) & ~was_gone)
         went, vouched = self._overlays.departures(tracks, after, match, seen, still)
@@ -132,7 +133,8 @@ def _find(
     flowed[in_sight] += (flow.shifts + centres(tracks.quads - expected)[in_sight])[:, None]
 
     best.take(unsure, compare(tracks.templates, after, expected, unsure, ALIGNED))
-    for guess in flowed, other:
+    unbent = tracks.quads + centres(flowed - tracks.quads)[:, None]  # one bad step may have set it turning
+    for guess in flowed, other, unbent:
         if (in_sight := in_sight & (best.similarity <= enough)).any():
             match = compare(tracks.templates, after, guess, in_sight, ALIGNED)
             # Words repeat, so a match far from the first must be nearly as good as the last frame's.

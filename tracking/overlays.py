@@ -59,6 +59,12 @@ def disturbed(tracks: Tracks, match: Matches) -> np.ndarray:
     return tracks.visible & tracks.still & ~tracks.restless & (drops > WORTH_READING * _limits(tracks))
 
 
+def held_by_line(tracks: Tracks, still: np.ndarray, unmoved: Matches) -> np.ndarray:
+    """The words that have never moved, on a line that stands still. One that changes colour may match better nearby."""
+    held = tracks.visible & (tracks.still_for >= 0) & ~still & (unmoved.similarity > VISIBLE / 2)
+    return held & (_Lines.of(tracks).mean(still, tracks.visible) > 0.5) if held.any() else held
+
+
 def stirred(tracks: Tracks, unmoved: Matches) -> np.ndarray:
     """The words that are gone, and whose place has changed again to something much like them."""
     changed = np.abs(unmoved.cells - tracks.place_cells).max(axis=1) > WORTH_READING * SURE_CHANGE

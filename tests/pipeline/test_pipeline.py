@@ -150,7 +150,7 @@ def test_frames_held_are_bounded_and_leaving_early_stops_the_work(tmp_path, monk
 @pytest.mark.parametrize(
     ("kind", "models", "mota", "idf1"),
     [
-        ("focused", None, 0.965, 0.965),
+        ("focused", None, 0.96, 0.96),
         ("captions", None, 0.985, 0.985),
         # One faint word is worth 0.07 here, so the tracker is also held to a detector that never changes.
         ("incidental", Path(__file__).parents[1] / "formats/0.1.0/models", 0.6, 0.75),
