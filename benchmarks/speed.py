@@ -27,7 +27,7 @@ MOVING = "clips/car_plate.mp4", "tracks/incidental_0.mp4"  # both 720p30
 KINDS = [  # each with how often it is played in a row
     ("slides", "clips/slides.mp4", 1),
     ("a screen recording", "cases/screens/typed_addresses.mp4", 5),
-    ("a broadcast with a score bar", "clips/sport_badminton.mp4", 5),
+    ("a broadcast with a score bar", "clips/sport_badminton.mp4", 1),
 ]
 EVERY = 5  # photos
 
@@ -73,7 +73,7 @@ def video(data: Path, scratch: Path) -> Iterator[Row]:
 
 def kinds(data: Path, scratch: Path) -> Iterator[Row]:
     for work, name, times in KINDS:
-        clip = repeated(data / name, scratch / f"{Path(name).stem}.mp4", times)
+        clip = repeated(data / name, scratch / f"{Path(name).stem}.mp4", times) if times > 1 else data / name
         costs = runs_in_turn(partial(textdet, "track", clip), partial(run, *PLAIN, clip))
         yield f"track, {work}", "decoding", *(cost.wall for cost in costs)
     film = data / "cases/subtitles/two_minutes.mp4"

@@ -60,8 +60,9 @@ def disturbed(tracks: Tracks, match: Matches) -> np.ndarray:
 
 
 def held_by_line(tracks: Tracks, still: np.ndarray, unmoved: Matches) -> np.ndarray:
-    """The words that have never moved, on a line that stands still. One that changes colour may match better nearby."""
+    """Narrow words that have never moved, on a line that stands still. If one changes colour, it may slide off."""
     held = tracks.visible & (tracks.still_for >= 0) & ~still & (unmoved.similarity > VISIBLE / 2)
+    held &= cell_counts(tracks.templates) < 2
     return held & (_Lines.of(tracks).mean(still, tracks.visible) > 0.5) if held.any() else held
 
 

@@ -29,6 +29,7 @@ class Verdicts:
 
 def _begins(longer: str, shorter: str, score: float) -> bool:
     """Even letters that cannot be read can be counted. A doubtful mark at the end may be half a letter, or a caret."""
+    longer, shorter = longer.replace("I", "l"), shorter.replace("I", "l")  # only the rest of a word tells them apart
     stem = shorter if score >= SURE_MARK else shorter.rstrip(MARKS)
     return bool(stem) and longer.startswith(stem) and (stem == shorter or longer.rstrip(MARKS) != stem)
 

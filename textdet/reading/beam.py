@@ -89,6 +89,10 @@ def _best_word(stretches: list[list[_Reading]], bonus: Bonus) -> list[tuple[_Rea
     return judged
 
 
+def _between(before: str, after: str, bonus: Bonus) -> Bonus:
+    return lambda symbols: bonus(before + symbols + after)
+
+
 def best_text(chances: np.ndarray, bonus: Bonus) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """From (steps, classes): each symbol's step, its class and its chance. A stretch's symbols share its doubt."""
     stretches = _stretches(chances)
@@ -97,7 +101,7 @@ def best_text(chances: np.ndarray, bonus: Bonus) -> tuple[np.ndarray, np.ndarray
     for start, stop in pairwise([0, *ends, len(stretches)]):
         before = " ".join(_symbols([reading for reading, _ in judged[-CONTEXT:]])[-CONTEXT:].split(" ")[-2:])
         rest = _symbols([later[0] for later in stretches[stop : stop + CONTEXT]])[:CONTEXT].partition(" ")[0]
-        judged += _best_word(stretches[start:stop], lambda symbols, a=before, b=rest: bonus(a + symbols + b))
+        judged += _best_word(stretches[start:stop], _between(before, rest, bonus))
     steps = np.array([step for reading, _ in judged for step in reading.steps], int)
     sureness, done = np.ones(len(steps)), 0
     for own, chance in judged if len(steps) else ():
