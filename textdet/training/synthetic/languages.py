@@ -1,6 +1,6 @@
 """The words and sentences of each language that the reader learns from.
 
-Words come from `wordfreq`, and sentences from the message catalogues of a few large programs.
+Words come from `wordfreq` and the Thai National Corpus, and sentences from a few large programs' message catalogues.
 """
 
 import re
@@ -9,6 +9,7 @@ from collections import Counter
 from dataclasses import dataclass
 from functools import cache, cached_property
 from gettext import GNUTranslations
+from importlib.metadata import distribution
 from itertools import accumulate
 from pathlib import Path
 from random import Random
@@ -20,6 +21,7 @@ from textdet.reading.alphabet import SCRIPTS, SYMBOLS, plain, spelt
 from textdet.training.synthetic.phrases import SHARE
 
 CATALOGUES = "vlc", "gimp20", "gimp20-std-plug-ins", "freeciv-core", "freeciv-nations", "glib20", "gtk20-properties"
+THAI_COUNTS = "pythainlp/corpus/tnc_freq.txt"
 WORDS = 40_000
 FLATTENING = 0.72  # the power of its frequency by which a word is drawn, so that rare letters come up too
 _SYMBOLS = frozenset(SYMBOLS)
@@ -70,9 +72,9 @@ class Language:
             names = [*Locale(self.code).territories.values(), *Locale(self.code).languages.values()]
             return dict(Counter(word for name in names for word in name.split() if min(word) > "\u0500"))
         if self.script == "Thai":  # which wordfreq lacks
-            path = SHARE / "hunspell/th_TH.dic"
-            words = path.read_text().split()[1:] if path.exists() else []
-            return {word: 1 / len(word) ** 3 for word in words if is_readable(word)}
+            path = distribution("pythainlp").locate_file(THAI_COUNTS)  # importing it would make a folder at home
+            rows = (row.split("\t") for row in path.read_text("utf-8").splitlines()[:WORDS])
+            return {word: int(n) for word, n in rows if " " not in word and is_readable(word) and self._is_own(word)}
         listed = wordfreq.get_frequency_dict(self.code, "small")
         # It folds case, which makes every final sigma a plain one.
         words = [word for word in list(listed)[:WORDS] if is_readable(word) and self._is_own(word)]
@@ -109,11 +111,11 @@ LANGUAGES = [
     Language("uk", "Cyrillic", 1.2),
     *_several("bg mk", "Cyrillic", 0.4),
     Language("el", "Greek", 4.5),
-    Language("ar", "Arabic", 8),
+    Language("ar", "Arabic", 10),
     Language("fa", "Arabic", 3),
     Language("he", "Hebrew", 4),
-    Language("hi", "Devanagari", 6.5),
-    Language("th", "Thai", 7.5),
+    Language("hi", "Devanagari", 10),
+    Language("th", "Thai", 10),
     Language("ko", "Hangul", 9),
     *_several("zh ja", "Han", 1.3),
     *_several("bn ta te kn ml gu pa si my km lo ka hy am", "foreign", 0.15),

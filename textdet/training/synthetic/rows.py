@@ -23,8 +23,10 @@ from textdet.training.synthetic.phrases import ORNAMENTS, pick_ornament
 from textdet.training.synthetic.typeset import Block
 from textdet.training.synthetic.wording import lone_character, prose, readout, screen_text
 
-SCREEN_SHARE, READOUT_SHARE, LONE_SHARE, LONE_HAN_SHARE = 0.13, 0.012, 0.07, 0.3
+SCREEN_SHARE, READOUT_SHARE, LONE_SHARE, LONE_HAN_SHARE = 0.17, 0.012, 0.07, 0.3
 ORNAMENT_SHARE = 0.025
+# Some subtitle renderers draw the font's box for a missing letter before each lam-alef. U+070E is in no font.
+BOXED_LAM_ALEF, BOXED_SHARE = "\u200d\u070e\u200dلا", 0.15
 LEGIBLE = 0.66  # similarity. Rows that nobody could read would be most of the loss, and teach nothing
 ICONS = [chr(code) for code in range(0xF002, 0xF0A0) if not 0xF031 <= code <= 0xF035]  # FontAwesome's, less its letters
 
@@ -135,6 +137,7 @@ def synthetic_rows(rng: Random, backdrops: Sequence[np.ndarray]) -> Rows | None:
     )
     letters = rng.choice([4, 8, 12, 16, 20, 24, 30]) // (2 if language.script in ("Hangul", "Han") else 1)
     is_column = language.script == "Han" and rng.random() < 0.25
+    has_boxes = language.script == "Arabic" and rng.random() < BOXED_SHARE
 
     inks, symbols = [], []
     for _ in range(rng.randint(4, 7)):
@@ -146,7 +149,9 @@ def synthetic_rows(rng: Random, backdrops: Sequence[np.ndarray]) -> Rows | None:
         is_ornament = bool(text) and text[0] in ORNAMENTS
         if is_ornament or (re.search(r"\w", text) and (is_foreign or is_readable(text))):
             right_to_left = is_right_to_left(text) and rng.random() < 0.7  # libass sets every line from the left
-            ink = _ink(text, font, tracking, is_column, right_to_left)
+            ink = _ink(
+                text.replace("لا", BOXED_LAM_ALEF) if has_boxes else text, font, tracking, is_column, right_to_left
+            )
             if ink.size:
                 inks.append(ink)
                 spelling = re.sub(r"\S+", FOREIGN, text) if is_foreign else spelt(text, right_to_left)

@@ -19,6 +19,10 @@ ADDRESS_FORMS = (
     r"C:\Users\W\W C:\W\W.txt D:\W_W\W00.docx \\W\W /home/W/W /usr/W/W.so ~/W/W.py ./W.sh W/W.js W_W W.W() --W -W "
     r"HHHHHHHH 0xHHHH HHHH-HHHH #W @W W=W; <W> </W> {W} $W W[0] `W` W|W W^0 W~W v0.0.00 W.pdf IMG_0000.JPG"
 )
+CODE_FORMS = (  # of languages other than Python
+    r"""W(); W.W(); W(W); W("W"); W('W'); W(W(W)); (W) (W.W()) W[W]; "W", "W": 'W', 00); 0; W; W, W->W W::W W++) """
+    r"""W<W> = = == != => > < && || { } }); // W W W"""
+)
 PRONOUNS = "I I I I I I I'm I'll I've I'd It It's Is If In"  # in many fonts, only the word tells I from l
 ENDINGS = {
     "Arabic": [*"..؟؟!،", "..."],
@@ -133,7 +137,7 @@ def screen_text(rng: Random, letters: int) -> str:
     if rng.random() < 0.35:
         pieces = rng.choice(code_lines()).split()
         return _up_to(pieces[rng.choice([0, rng.randrange(len(pieces))]) :], " ", letters)
-    forms = [ADDRESS_FORMS, ADDRESS_FORMS, ADDRESS_FORMS, NUMBER_FORMS, "W W W:"]
+    forms = [ADDRESS_FORMS, ADDRESS_FORMS, ADDRESS_FORMS, NUMBER_FORMS, CODE_FORMS, "W W W:"]
     return _up_to([_filled(rng, rng.choice(rng.choice(forms).split())) for _ in range(4)], " ", letters + 6)
 
 
