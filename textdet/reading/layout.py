@@ -8,7 +8,7 @@ from textdet.geometry import angles, axes, cross, overlaps, quads_of_boxes
 from textdet.methods.lines import Lines, join, lines_of, linked_groups
 
 ROW_GAP = 1.6  # heights between two stretches of text that are read as one line, at most
-ROW_OFFSET, ROW_RATIO, ROW_TURN = 0.35, 1.75, 0.2  # and how they may differ: in heights, in height and in radians
+ROW_OFFSET, ROW_RATIO, ROW_TURN = 0.35, 2.1, 0.2  # and how they may differ: in heights, in height and in radians
 ODD_HEIGHT = 1.3  # a word reaches no further from the middle of its line than this many times the usual
 
 
@@ -62,7 +62,11 @@ def layout_of(quads: np.ndarray, line_ids: np.ndarray) -> Layout:
 
 def rows_of(quads: np.ndarray, line_ids: np.ndarray) -> np.ndarray:
     """Line numbers from 0, with those lines made one that follow each other closely."""
-    line, lines = np.unique(line_ids, return_inverse=True)[1], layout_of(quads, line_ids).lines
+    return rows_among(layout_of(quads, line_ids).lines)[np.unique(line_ids, return_inverse=True)[1]]
+
+
+def rows_among(lines: Lines) -> np.ndarray:
+    """Number, from 0, the groups of lines that follow each other closely."""
     reaching = replace(lines, lengths=lines.lengths + ROW_GAP * lines.heights).quads
     a, b, _ = overlaps(reaching, reaching)
     a, b = a[lines.lengths[a] >= lines.lengths[b]], b[lines.lengths[a] >= lines.lengths[b]]
@@ -71,4 +75,4 @@ def rows_of(quads: np.ndarray, line_ids: np.ndarray) -> np.ndarray:
     turn = np.abs(np.sin(lines.angles[a] - lines.angles[b]))
     has_no_direction = lines.lengths[b] < 1.5 * lines.heights[b]
     same = (offset < ROW_OFFSET * higher) & (higher < ROW_RATIO * lower) & (turn < ROW_TURN * (1 + has_no_direction))
-    return linked_groups(len(lines), a[same], b[same])[line]
+    return linked_groups(len(lines), a[same], b[same])

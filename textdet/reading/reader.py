@@ -10,12 +10,12 @@ import numpy as np
 from scipy.special import expit, logit
 
 from textdet.geometry import areas, intersections
-from textdet.methods.lines import Lines, lines_of, linked_groups
+from textdet.methods.lines import Lines, lines_of
 from textdet.planes import Planes, Pyramid
 from textdet.reading.alphabet import FOREIGN, HAN, is_right_to_left, reordered
-from textdet.reading.layout import Layout, layout_of, rows_of
+from textdet.reading.layout import Layout, layout_of, rows_among, rows_of
 from textdet.reading.letters import Letters
-from textdet.reading.line_reader import LineReader
+from textdet.reading.line_reader import LineReader, lengthened
 from textdet.reading.pp_ocr import PpOcr
 from textdet.reading.words import LEGIBLE, Piece, ReadWords, divided
 from textdet.words import Words
@@ -51,17 +51,19 @@ def _without_guesses(letters: Letters) -> Letters:
     return letters
 
 
+def _overhangs(lines: Lines, found: list[Letters]) -> np.ndarray:
+    """(n, 2) how far sure letters lie before the start of each line and beyond its end, in its heights."""
+    places = [letters.places[(letters.chances > SURE_LETTER) & (letters.symbols != " ")] for letters in found]
+    reaches = np.array([(-some.min(initial=0), some.max(initial=0)) for some in places])
+    return ((reaches - lines.lengths[:, None] / 2) / lines.heights[:, None]).clip(0)
+
+
 def _without_doubles(read: ReadWords) -> ReadWords:
-    """A line's margin may reach another line's word. If it reads the same from there, the two lines are one."""
+    """Less the words in one line's margin that another line has too."""
     new = np.flatnonzero(read.sources < 0)
     shared = intersections(read.quads[new], read.quads) * (read.lines[new, None] != read.lines)
     shared[:, new] = np.tril(shared[:, new])
-    is_double = shared.sum(axis=1) > 0.3 * areas(read.quads[new])
-    doubles, originals = new[is_double], shared[is_double].argmax(axis=1)
-    agree = read.texts[doubles] == read.texts[originals]
-    lines = linked_groups(read.lines.max() + 1, read.lines[doubles[agree]], read.lines[originals[agree]])[read.lines]
-    read = replace(read, lines=lines)[np.isin(np.arange(len(read)), doubles, invert=True)]
-    return read[np.concatenate(layout_of(read.quads, read.lines).members)] if agree.any() else read
+    return read[np.isin(np.arange(len(read)), new[shared.sum(axis=1) > 0.3 * areas(read.quads[new])], invert=True)]
 
 
 class Reader:
@@ -90,9 +92,8 @@ class Reader:
     def _read(self, planes: Planes, words: Words, *, recut: bool) -> ReadWords:
         if not len(words):
             return ReadWords.unread(words)
-        words = replace(words, lines=rows_of(words.quads, words.lines))  # or each line would take in the next
-        pyramid, layout = Pyramid(planes), layout_of(words.quads, words.lines)
-        found = self._lines.read(pyramid, layout.lines)
+        pyramid = Pyramid(planes)
+        words, layout, found = self._whole_lines(pyramid, words)
         layout = self._right_way_up(pyramid, layout, found)
         rows = []
         for n, members in enumerate(layout.members):
@@ -120,6 +121,20 @@ class Reader:
             if any(mark in text and score > 0.5 for text, score in zip(read.texts, read.text_scores, strict=True)):
                 warnings.warn(message, stacklevel=1)
         return read
+
+    def _whole_lines(self, pyramid: Pyramid, words: Words) -> tuple[Words, Layout, list[Letters]]:
+        """The words by rows, and each row's letters. Lines whose letters reach each other are read again as one."""
+        words = replace(words, lines=rows_of(words.quads, words.lines))
+        layout = layout_of(words.quads, words.lines)
+        found = self._lines.read(pyramid, layout.lines)
+        rows = rows_among(lengthened(layout.lines, _overhangs(layout.lines, found)))
+        _, firsts, sizes = np.unique(rows, return_index=True, return_counts=True)
+        if len(joined := np.flatnonzero(sizes > 1)):
+            words, found = replace(words, lines=rows[words.lines]), [found[n] for n in firsts]
+            layout = layout_of(words.quads, words.lines)
+            for n, letters in zip(joined, self._lines.read(pyramid, layout.lines[joined]), strict=True):
+                found[n] = letters
+        return words, layout, found
 
     def _right_way_up(self, pyramid: Pyramid, layout: Layout, found: list[Letters]) -> Layout:
         """Turn the lines that read far better on their heads, and put those readings in `found`."""

@@ -129,6 +129,8 @@ def prose(rng: Random, language: Language, letters: int) -> str:
 
 def lone_character(rng: Random, language: Language) -> str:
     """A digit, or a word's first letter: a score, a door's number, a one-word caption."""
+    if language is ENGLISH and rng.random() < 0.2:  # the commonest, and the most like a mere stroke
+        return "I"
     return rng.choice(string.digits) if language.cased and rng.random() < 0.5 else language.word(rng)[0].upper()
 
 
