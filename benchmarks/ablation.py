@@ -31,7 +31,7 @@ NEVER = [0.0] * 9 + [-99.0]  # a context rule that recovers nothing
 class Colourless:
     method: Finder
 
-    def find(self, pyramid: Pyramid) -> Stages:
+    def find(self, pyramid: Pyramid, wanted: np.ndarray | None = None) -> Stages:
         y, u, _ = pyramid.planes.channels
         return self.method.find(
             Pyramid(Planes(y, np.full_like(u, 128), np.full_like(u, 128)), enlarged=pyramid.enlarged)
@@ -42,7 +42,7 @@ class Colourless:
 class LinesAsWords:
     method: Any
 
-    def find(self, pyramid: Pyramid) -> Stages:
+    def find(self, pyramid: Pyramid, wanted: np.ndarray | None = None) -> Stages:
         found = find_candidates(pyramid, self.method.region_net)
         lines = propose_lines(found, is_text := label_regions(found, self.method.crf))
         words = Words(lines.quads, lines.scores**8, np.arange(len(lines)))  # with no later check, only sure ones stay

@@ -17,12 +17,19 @@ from textdet.words import Words
 
 
 def find_words(
-    finder: Finder, given: Planes, min_score: float, min_height: float = 0, whole: tuple[int, int] | None = None
+    finder: Finder,
+    given: Planes,
+    min_score: float,
+    min_height: float = 0,
+    whole: tuple[int, int] | None = None,
+    wanted: np.ndarray | None = None,
 ) -> Stages:
     whole = whole or given.size
     size = np.maximum(np.round(np.divide(working_size(*whole), whole) * given.size), 1).astype(int)
     pyramid = Pyramid(given.resized(*size.tolist()), enlarged=size[0] > given.size[0])
-    stages = finder.find(pyramid).scaled(given.size / size)
+    stages = finder.find(pyramid, None if wanted is None else wanted * np.tile(size / given.size, 2)).scaled(
+        given.size / size
+    )
     words = replace(stages.words, quads=stages.words.quads.clip(0, given.size))
     words = suppress_overlaps(words[(words.scores >= min_score) & (areas(words.quads) > 0)])
     words = renumber_lines(words[heights(words.quads) >= min_height]).in_reading_order()
@@ -50,14 +57,19 @@ class Detector:
         self.min_score: float = module.MIN_SCORE if min_score is None else min_score
         self.min_height = min_height
 
-    def detect(self, image: np.ndarray | Planes, *, part_of: tuple[int, int] | None = None) -> Words:
+    def detect(
+        self, image: np.ndarray | Planes, *, part_of: tuple[int, int] | None = None, wanted: np.ndarray | None = None
+    ) -> Words:
         """The words of a (height, width, 3) uint8 RGB array, or of YUV planes, in reading order.
 
         An image that is `part_of` a picture of some width and height is searched at that picture's scale.
+        With (n, 4) `wanted` boxes, lines that touch none of them may be left out, which saves time.
         """
-        return self.explain(image, part_of=part_of).words
+        return self.explain(image, part_of=part_of, wanted=wanted).words
 
-    def explain(self, image: np.ndarray | Planes, *, part_of: tuple[int, int] | None = None) -> Stages:
+    def explain(
+        self, image: np.ndarray | Planes, *, part_of: tuple[int, int] | None = None, wanted: np.ndarray | None = None
+    ) -> Stages:
         """As `detect`, with what each stage made."""
         planes = image if isinstance(image, Planes) else Planes.from_rgb(np.asarray(image))
-        return find_words(self.finder, planes, self.min_score, self.min_height, part_of)
+        return find_words(self.finder, planes, self.min_score, self.min_height, part_of, wanted)

@@ -100,6 +100,12 @@ def overlaps(a: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.n
     return i[shared > 0], j[shared > 0], shared[shared > 0]
 
 
+def touch_any(quads: np.ndarray, boxes: np.ndarray) -> np.ndarray:
+    """Whether the upright box round each quad overlaps any of the `boxes`."""
+    own = boxes_of_quads(quads)[:, None]
+    return ((own[..., :2] < boxes[:, 2:]) & (boxes[:, :2] < own[..., 2:])).all(axis=2).any(axis=1)
+
+
 def intersections(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     """(len(a), len(b)): the area that each pair of convex quads shares."""
     table, (i, j, shared) = np.zeros((len(a), len(b)), np.float32), overlaps(a, b)

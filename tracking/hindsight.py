@@ -68,10 +68,16 @@ class Hindsight:
         self._last: TrackedWords | None = None  # of the frame that was settled last
         self._time = 0.0  # of the newest frame
 
-    def push(self, picture: Picture, words: Words | None, searched: ArrayLike | None = None) -> list[Settled]:
+    def push(
+        self,
+        picture: Picture,
+        words: Words | None = None,
+        searched: ArrayLike | None = None,
+        changed: np.ndarray | None = None,
+    ) -> list[Settled]:
         """Take the next frame, and return the oldest ones if they are settled."""
         before = self._tracker.sightings
-        changes = self._tracker.step(picture, words, searched)
+        changes = self._tracker.step(picture, words, searched, changed)
         now = self._tracker.sightings
         if changes.moved:
             self._seen_at |= dict.fromkeys(set(before.identities).difference(now.identities), self._time)

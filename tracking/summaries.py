@@ -62,6 +62,7 @@ class _Line:
     offset: float = 0  # heights that its words are from where they began
     drift: float = 0  # that, summed over time
     members: dict[int, _Member] = field(default_factory=dict)
+    last_view: tuple[list[int], bytes] | None = None  # its tracks and their quads: most lines of a screen never change
 
     def view(self, tracks: list[int], spans: np.ndarray, ends: np.ndarray, height: float) -> None:
         """Place the words now in sight among those seen before."""
@@ -125,7 +126,10 @@ class OpenLines:
         aspects = layout.lines.lengths / layout.lines.heights
         for members, quad, aspect in zip(layout.members, layout.lines.quads, aspects.tolist(), strict=True):
             line = self._lines.setdefault(int(ids[1, members[0]]), _Line(frame, time, quad))
-            line.view(ids[0, members].tolist(), layout.spans[members], ends[members], max(float(heights(quad)), 1))
+            if line.last_view == (view := (ids[0, members].tolist(), quads[members].tobytes())):
+                continue
+            line.last_view = view
+            line.view(view[0], layout.spans[members], ends[members], max(float(heights(quad)), 1))
             if aspect > line.aspect:
                 line.quad, line.aspect = quad, aspect
 

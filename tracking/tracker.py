@@ -7,7 +7,7 @@ from itertools import count, pairwise
 import numpy as np
 from numpy.typing import ArrayLike
 
-from textdet.geometry import areas, boxes_of_quads, heights, intersections, lengths, quads_of_boxes
+from textdet.geometry import areas, boxes_of_quads, heights, intersections, lengths, quads_of_boxes, touch_any
 from textdet.reading.words import ReadWords
 from textdet.runtime.table import Table
 from textdet.words import Words
@@ -100,7 +100,10 @@ class Tracker:
         assert self._picture
         return self.sightings.as_words([identity.number for identity in self.sightings.identities], self._picture.size)
 
-    def step(self, picture: Picture, words: Words | None, searched: ArrayLike | None) -> Changes:
+    def step(
+        self, picture: Picture, words: Words | None, searched: ArrayLike | None, changed: np.ndarray | None = None
+    ) -> Changes:
+        """With (n, 4) `changed` boxes, the detector may have passed over the words that touch none."""
         before, changes = self._picture, Changes()
         if before and (picture.time < before.time or picture.size != before.size):
             raise ValueError("frames must come in order of time, and all be one size")
@@ -111,7 +114,7 @@ class Tracker:
             self._followed, changes.moved = picture, True
             box = (0, 0, *picture.size) if searched is None else searched
             words = words if isinstance(words, ReadWords) else ReadWords.unread(words)
-            self._take(picture, words[areas(words.quads) > 0], box, changes)
+            self._take(picture, words[areas(words.quads) > 0], self._looked_at(picture, box, changed), changes)
         tracks = self.tracks
         tracks.seen_at[tracks.visible] = picture.time
         if (over := (tracks.states == ENDED) | (picture.time - tracks.seen_at > MAX_HIDDEN_SECONDS)).any():
@@ -147,14 +150,23 @@ class Tracker:
         if (states != tracks.states).any():
             changes.renamed_lines = self.line_ids.follow(tracks, states, in_sight, after.time)
 
-    def _take(self, picture: Picture, words: ReadWords, searched: ArrayLike, changes: Changes) -> None:
+    def _looked_at(self, picture: Picture, searched: ArrayLike, changed: np.ndarray | None) -> np.ndarray:
+        """The tracks that a detector should have found. It passes over a word near the edge of what it searches."""
+        quads = self.tracks.quads
+        room = np.outer(heights(quads), [0, -SEARCH_ROOM, 0, SEARCH_ROOM])
+        parts = quads_of_boxes(boxes_of_quads(quads) + room).clip(0, picture.size)
+        boxes = quads_of_boxes(np.array(searched, float).reshape(-1, 4))
+        inside = intersections(parts, boxes).sum(axis=1) > 0.98 * areas(parts)
+        return inside if changed is None else inside & touch_any(quads, changed)
+
+    def _take(self, picture: Picture, words: ReadWords, looked_at: np.ndarray, changes: Changes) -> None:
         tracks = self.tracks
         words = words[~fragments(tracks, picture, words.quads)]
         touching = contacts(words.quads, tracks.quads)
         touching = touching[tracks.visible[touching.second]]
         owners = pair_up(tracks, picture, words, touching)
         paired, clashes = owners != NOBODY, touching[touching.clash]
-        self._vote(picture, words, owners, clashes, searched)
+        self._vote(picture, words, owners, clashes, looked_at)
         self._confirm(picture, words[paired], owners[paired], changes)
         self._start(picture, words, owners, clashes, changes)
         changes.renamed_lines |= self.line_ids.name(
@@ -162,7 +174,7 @@ class Tracker:
         )
 
     def _vote(
-        self, picture: Picture, words: ReadWords, owners: np.ndarray, clashes: Contacts, searched: ArrayLike
+        self, picture: Picture, words: ReadWords, owners: np.ndarray, clashes: Contacts, looked_at: np.ndarray
     ) -> None:
         """Detections vote against the unpaired tracks that they clash with. So a word neither splits nor merges on
         one keyframe's say, yet a wrong first box does not last. A track with no detection at all has a miss."""
@@ -178,11 +190,6 @@ class Tracker:
         votes = np.where((longer & tracks.cut_off) | reads_better, MAX_VOTES, score / np.maximum(rivals, 1))
         tracks.votes[:] -= votes * (unpaired & (longer | reads_better | ~tracks.covered(picture)))
 
-        # A detector passes over a word that is near the edge of what it searches.
-        room = np.outer(heights(tracks.quads), [0, -SEARCH_ROOM, 0, SEARCH_ROOM])
-        parts = quads_of_boxes(boxes_of_quads(tracks.quads) + room).clip(0, picture.size)
-        boxes = quads_of_boxes(np.array(searched, float).reshape(-1, 4))
-        looked_at = intersections(parts, boxes).sum(axis=1) > 0.98 * areas(parts)
         missed = unpaired & looked_at & (rivals == 0)
         tracks.misses[:] = np.where(rivals > 0, 0, tracks.misses + missed)
         for identity in tracks.identities[missed]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from stream.options import Options, WordFinder
-from stream.pipeline.keyframes import Bands
+from stream.pipeline.keyframes import Search
 from stream.pipeline.roi import Region
 from stream.video.display import Colours, full_range, rgb_of
 from textdet.detector import Detector
@@ -23,6 +23,7 @@ EDGE_ROOM = 0.25  # heights: a word nearer than this to a band's cut edge may go
 class Found:
     words: ReadWords
     boxes: np.ndarray  # (n, 4) where any whole word would have been found
+    changed: np.ndarray  # (m, 4) if its line touches one of these too
     share: float  # of the picture that was searched
 
 
@@ -34,16 +35,19 @@ class _OurDetector:
     def __init__(self, detector: Detector) -> None:
         self._detector, self.method, self.digest = detector, detector.method, detector.digest
 
-    def detect(self, planes: Planes, colours: Colours, bands: Bands) -> tuple[Words, Bands]:
+    def detect(self, planes: Planes, colours: Colours, search: Search) -> tuple[Words, Search]:
         (width, height), parts = planes.size, list[Words]()
-        for top, bottom in bands:
+        for top, bottom in search.bands:
             band = Region((0, top, width, bottom), planes.size, "")
-            words = band.place(self._detector.detect(full_range(band.crop(planes)), part_of=planes.size))
+            changed = search.changed - [0, top, 0, top]
+            words = band.place(
+                self._detector.detect(full_range(band.crop(planes)), part_of=planes.size, wanted=changed)
+            )
             limits = top or -np.inf, np.inf if bottom == height else bottom
             room = np.minimum(words.boxes[:, 1] - limits[0], limits[1] - words.boxes[:, 3])
             words = words[room > EDGE_ROOM * heights(words.quads)]
-            parts.append(replace(words, lines=words.lines * len(bands) + len(parts)))
-        return Words.concatenate(parts), bands
+            parts.append(replace(words, lines=words.lines * len(search.bands) + len(parts)))
+        return Words.concatenate(parts), search
 
 
 class _UsersDetector:
@@ -54,8 +58,8 @@ class _UsersDetector:
     def __init__(self, detector: WordFinder) -> None:
         self._detector = detector
 
-    def detect(self, planes: Planes, colours: Colours, bands: Bands) -> tuple[Words, Bands]:
-        return self._detector.detect(rgb_of(planes, colours)), [(0, planes.size[1])]
+    def detect(self, planes: Planes, colours: Colours, search: Search) -> tuple[Words, Search]:
+        return self._detector.detect(rgb_of(planes, colours)), Search.whole(planes.size)
 
 
 def _adapted(detector: WordFinder) -> _OurDetector | _UsersDetector:
@@ -81,16 +85,16 @@ class Searcher:
         made_by = {"method": self._detector.method, "models": self._detector.digest, "reader": self._reader.digest}
         return made_by | {"min_score": self.min_score, **given, "read": self._options.reads}
 
-    def search(self, planes: Planes, colours: Colours, bands: Bands) -> Found:
+    def search(self, planes: Planes, colours: Colours, search: Search) -> Found:
         """Only the default method's words are cut again by their reading: the others' boxes are their own."""
-        words, bands = self._detector.detect(planes, colours, bands)
+        words, search = self._detector.detect(planes, colours, search)
         words = words[(words.scores >= self.min_score) & (areas(words.quads) > 0)]
         read = (self._reader.find_words if self._detector.method == "default" else self._reader.read_words)(
             planes, words
         )
-        boxes = np.array([(0, top, planes.size[0], bottom) for top, bottom in bands], float)
+        boxes = np.array([(0, top, planes.size[0], bottom) for top, bottom in search.bands], float)
         share = float((boxes[:, 3] - boxes[:, 1]).sum() / planes.size[1])
-        return Found(read[heights(read.quads) >= self._options.min_height], boxes, share)
+        return Found(read[heights(read.quads) >= self._options.min_height], boxes, search.changed, share)
 
     def read_again(self, picture: Picture, words: Words) -> ReadWords:
         """For the tracker, when still text seems to have changed."""

@@ -17,7 +17,7 @@ import numpy as np
 from stream.options import Options, core_count
 from stream.pipeline.concurrency import buffered, in_batches, workers
 from stream.pipeline.detection import Found, Searcher
-from stream.pipeline.keyframes import GLANCE, USUAL_GAP, Bands, SearchPlanner, with_doubts
+from stream.pipeline.keyframes import GLANCE, USUAL_GAP, Search, SearchPlanner
 from stream.pipeline.reading import transcriber_for
 from stream.pipeline.reporting import Reporter
 from stream.pipeline.roi import Region
@@ -52,7 +52,7 @@ class Policy:
 class _Work:
     frame: Frame
     picture: Picture
-    bands: Bands
+    search: Search
     promise: Future[Found] | None = None
     searched: float = 0
 
@@ -109,9 +109,9 @@ class Pipeline:
             assert frame and picture
             yield _Work(frame, picture, planner.plan(picture, frame.end, following, is_last=following is None))
 
-    def _search(self, frame: Frame, bands: Bands) -> Found:
+    def _search(self, frame: Frame, search: Search) -> Found:
         with self._turn:
-            found = self.searcher.search(self._region.crop(frame.planes), self._source.display.colours, bands)
+            found = self.searcher.search(self._region.crop(frame.planes), self._source.display.colours, search)
             if wanted := self._policy.wanted:
                 return replace(found, words=found.words[wanted(frame, self._region.place(found.words))])
             return found
@@ -134,21 +134,22 @@ class Pipeline:
             async with aclosing(batches):
                 async for batch in batches:
                     for work in batch:
-                        work.promise = detectors.submit(self._search, work.frame, work.bands) if work.bands else None
+                        work.promise = detectors.submit(self._search, work.frame, work.search) if work.search else None
                     yield batch
 
         def track(batch: list[_Work]) -> Tracked:
             settled = []
             for work in batch:
-                bands = with_doubts(work.bands, hindsight.doubts(work.frame.time), work.picture.size[1])
-                if bands != work.bands:
-                    work.promise = detectors.submit(self._search, work.frame, bands)
+                search = work.search.with_doubts(hindsight.doubts(work.frame.time), work.picture.size[1])
+                if search is not work.search:
+                    work.promise = detectors.submit(self._search, work.frame, search)
                 found = work.promise.result() if work.promise else None
                 work.searched = found.share if found else 0
                 held.append(work)
-                words, boxes = (found.words, found.boxes) if found else (None, None)
                 with self._turn:
-                    settled += hindsight.push(work.picture, words, boxes)
+                    settled += hindsight.push(
+                        work.picture, *((found.words, found.boxes, found.changed) if found else ())
+                    )
             return [(held.popleft(), outcome) for outcome in settled]
 
         async with (

@@ -13,7 +13,7 @@ import numpy as np
 from stream.live.feed import Feed
 from stream.options import LiveKeywords, Options, PathName, core_count
 from stream.pipeline.detection import Found, Searcher
-from stream.pipeline.keyframes import Bands, SearchPlanner, merged, with_doubts
+from stream.pipeline.keyframes import Search, SearchPlanner
 from stream.pipeline.new_text import new_text
 from stream.pipeline.reading import transcriber_for
 from stream.pipeline.reporting import Reporter
@@ -66,7 +66,7 @@ class Helpers:
         colours, grey = Colours(1, 1, 1), np.pad(lettering("Warm up"), 50)
         planes = Planes.from_rgb(np.dstack([grey] * 3))
         if self.searcher.takes_threads:
-            self.searcher.search(planes, colours, [(0, len(grey))])
+            self.searcher.search(planes, colours, Search.whole(planes.size))
         words = Words(quads_of_boxes(np.array([[50.0, 50, 150, 100]])), np.ones(1), np.ones(1))
         carry_forward(ReadWords.unread(words), [Picture(np.roll(grey, 3 * step), step / 30) for step in range(2)])
         new_text(grey, grey, grey)
@@ -84,7 +84,7 @@ class LiveTracker:
         self._tracker = Hindsight(seconds=0, max_frames=0, min_score=searcher.min_score, read=searcher.read_again)
         self._reporter = Reporter(self._region, self._transcriber)
         self._planner = SearchPlanner(helpers.options.max_gap, GLANCE, USUAL_GAP)
-        self._wanted: Bands = []  # but the detector is busy
+        self._wanted = Search()  # but the detector is busy
         self._search: Future[Found] | None = None
         self._since: list[Picture] = []  # from the frame being searched on
         self._look: Future[bool] | None = None
@@ -94,7 +94,7 @@ class LiveTracker:
         picture, planes = self._region.picture(frame), self._region.crop(frame.planes)
         found = self._finished_search(picture)
         self._plan_search(picture, planes, frame.end)
-        ((words, ended),) = self._tracker.push(picture, *((found.words, found.boxes) if found else (None, None)))
+        ((words, ended),) = self._tracker.push(picture, *((found.words, found.boxes, found.changed) if found else ()))
 
         self._unfinished += ended
         if self._look and self._look.done():
@@ -120,14 +120,15 @@ class LiveTracker:
         return replace(found, words=carry_forward(found.words, self._since))
 
     def _plan_search(self, picture: Picture, planes: Planes, end: float) -> None:
-        bands = with_doubts(self._planner.plan(picture, end), self._tracker.doubts(picture.time), picture.size[1])
-        self._wanted = merged(self._wanted + bands)
+        self._wanted |= self._planner.plan(picture, end).with_doubts(
+            self._tracker.doubts(picture.time), picture.size[1]
+        )
         if not self._search:
             self._since = [picture]
             if self._wanted:
                 search = self._helpers.searcher.search
                 self._search = self._helpers.detecting.submit(search, planes, self._colours, self._wanted)
-                self._wanted = []
+                self._wanted = Search()
 
 
 def follow_live(source: PathName, **options: Unpack[LiveKeywords]) -> Generator[FrameResult, None, None]:

@@ -27,13 +27,16 @@ _AS_IT_IS = 1280, ENLARGE_TO_PIXELS // 1280  # a picture of this size is searche
 
 
 class _FinerDetector(Detector):
-    def explain(self, image: np.ndarray | Planes, *, part_of: tuple[int, int] | None = None) -> Stages:
+    def explain(
+        self, image: np.ndarray | Planes, *, part_of: tuple[int, int] | None = None, wanted: np.ndarray | None = None
+    ) -> Stages:
         assert isinstance(image, Planes)
         width, height = part_of or image.size
         scale = min(FINER * working_size(width, height)[0] / width, (MAX_FINE_PIXELS / (width * height)) ** 0.5)
         larger = image.resized(*(max(round(side * scale), 1) for side in image.size))
         larger = replace(larger, y=cv2.createCLAHE(CONTRAST_LIMIT).apply(larger.y))
-        return super().explain(larger, part_of=_AS_IT_IS).scaled(np.divide(image.size, larger.size))
+        wanted = None if wanted is None else wanted * scale
+        return super().explain(larger, part_of=_AS_IT_IS, wanted=wanted).scaled(np.divide(image.size, larger.size))
 
 
 @dataclass(frozen=True, kw_only=True)

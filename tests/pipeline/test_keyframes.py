@@ -14,7 +14,7 @@ def searches(frames, max_gap=None):
     pictures = [Picture(grey, n / 30) for n, grey in enumerate(frames)]
     firsts = [*map(cuts.is_cut, pictures), True]
     bands = [chooser.choose(p, (n + 1) / 30, first=firsts[n], last=firsts[n + 1]) for n, p in enumerate(pictures)]
-    return {n: some for n, some in enumerate(bands) if some}
+    return {n: some.bands for n, some in enumerate(bands) if some}
 
 
 def keyframes(frames, max_gap=None):
@@ -64,6 +64,31 @@ def test_only_the_rows_that_changed_are_searched():
     (n, [(top, bottom)]), *others = list(searches(frames).items())[1:]
     assert 20 <= n < 26 and 330 < top < 395 and 445 < bottom < 510
     assert not others
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_every_changed_pixel_is_in_a_box_and_little_else(seed):
+    rng = np.random.default_rng(seed)
+    height, width = rng.integers(60, 1300, 2)
+    planes = [np.zeros(((height + 1) // 2, (width + 1) // 2) if n else (height, width), np.uint8) for n in range(3)]
+    chooser, later, channel = KeyframeChooser(None), [plane.copy() for plane in planes], seed % 3
+    top, left = (rng.integers(side - 12) for side in later[channel].shape)
+    later[channel][top : top + 12, left : left + 12] = 200
+    chooser.choose(Picture(planes[0], 0, planes[1:]), 1)
+    boxes = chooser.choose(Picture(later[0], 1, later[1:]), 2).changed
+    patch = np.array([left, top, left + 12, top + 12]) * (2 if channel else 1)
+    slack = np.append(patch[:2] - boxes[:, :2].min(axis=0), boxes[:, 2:].max(axis=0) - patch[2:])
+    assert ((slack >= 0) & (slack <= 16)).all()
+    assert not chooser.choose(Picture(later[0], 2, later[1:]), 3)
+
+
+def test_a_slow_fade_beside_a_busy_place_adds_up():
+    chooser, reaches = KeyframeChooser(None), []
+    for n in range(5):
+        grey = np.zeros((360, 640), np.uint8)
+        grey[100:120, 20:60], grey[100:120, 500:540] = 200 * (n % 2), 8 * n
+        reaches.append(chooser.choose(Picture(grey, n), n + 1).changed[:, 2].max())
+    assert [reach > 500 for reach in reaches[1:]] == [False, False, True, False]
 
 
 @pytest.mark.parametrize("seed", range(20))

@@ -98,3 +98,19 @@ def test_one_look_reads_a_level_line_that_the_detector_took_for_upside_down(dete
     found = detector.detect(planes)
     turned = Words(np.roll(found.quads, 2, axis=1), found.scores, found.lines)
     assert Reader(LineReader(), thorough=False).find_words(planes, turned).texts.tolist() == ["Meet", "them", "there"]
+
+
+def test_lines_whose_letters_reach_each_other_are_one(detector):
+    planes = Planes.from_rgb(np.asarray(picture_of("Meet them over there at noon")))
+    quads = detector.detect(planes).quads[[0, 1, 4, 5]]
+    read = Reader(LineReader(), thorough=False).find_words(planes, Words(quads, np.ones(4), np.array([1, 1, 2, 2])))
+    assert " ".join(read.texts) == "Meet them over there at noon"
+    assert len(set(read.lines)) == 1
+
+
+def test_only_lines_that_touch_a_wanted_box_are_found(detector):
+    image = np.vstack([picture_of("The first line"), picture_of("And here the second")])
+    everything = detector.detect(image)
+    some = detector.detect(image, wanted=np.array([[70.0, 170, 80, 180]]))
+    assert len(everything) == 7
+    assert np.allclose(some.quads, everything.quads[3:])

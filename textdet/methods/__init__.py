@@ -9,6 +9,8 @@ from textdet.errors import TextdetError
 from textdet.runtime.models import usable_folder
 
 if TYPE_CHECKING:
+    import numpy as np
+
     from textdet.methods.stages import Stages
     from textdet.planes import Pyramid
 
@@ -16,8 +18,8 @@ METHODS = {"default": "default.method", "crf": "papers.crf", "cluster": "papers.
 
 
 class Finder(Protocol):
-    def find(self, pyramid: "Pyramid") -> "Stages":
-        """Every word that may be one, scored, and what led to them."""
+    def find(self, pyramid: "Pyramid", wanted: "np.ndarray | None" = None) -> "Stages":
+        """Every word that may be one, scored, and what led to them. Lines that touch no `wanted` box may be skipped."""
 
 
 def method_module(name: str) -> ModuleType:

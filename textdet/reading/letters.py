@@ -140,13 +140,15 @@ def decode(logits: np.ndarray, lexicon: Lexicon | None = None) -> Letters:
     shapes = chances.copy()
     sums = np.add.reduceat(chances[:, _TWIN_CLASSES], np.cumsum(_TWIN_COUNTS) - _TWIN_COUNTS, axis=1)
     shapes[:, _TWIN_CLASSES] = sums.repeat(_TWIN_COUNTS, axis=1)  # of equals, the first class is the best
-    steps, classes, _ = best_path(shapes)
+    steps, classes, sureness = best_path(shapes)
     if not len(steps):
         return Letters.empty()
     scripts = _scripts_of_words(chances[steps], shapes[steps], classes, lexicon.script if lexicon else "Latin")
-    nearest = np.searchsorted((steps[:-1] + steps[1:]) / 2, np.arange(len(shapes)))
-    shapes *= _ALLOWED[scripts[nearest]]
-    steps, classes, sureness = best_path(shapes)
+    fits = _ALLOWED[scripts, classes].all()
+    if lexicon or not fits:
+        shapes *= _ALLOWED[scripts[np.searchsorted((steps[:-1] + steps[1:]) / 2, np.arange(len(shapes)))]]
+    if not fits:
+        steps, classes, sureness = best_path(shapes)
     if lexicon and sureness.prod() < BEYOND_DOUBT:
         steps, classes, sureness = best_text(shapes, lexicon.bonus_for("".join(_SYMBOL_OF_CLASS[classes])))
     return _composed(classes, steps + 0.5, sureness) if len(steps) else Letters.empty()

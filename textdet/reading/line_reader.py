@@ -22,10 +22,6 @@ from textdet.runtime.network import Network
 MANIFEST, QUICK_NET, LEXICON, NET = READER_FILES
 WIDTH_STEP = 32  # strips are lengthened to a multiple of this, as in training
 MAX_WIDTH = 16384
-MARGIN = 1.3  # line heights beyond each end: room for a dash, a note or an "I" that the detector passed over
-EDGE = 0.9  # a sure letter within this many heights of a strip's end may have more after it...
-EXTENSION, EXTENSIONS = 3.0, 4  # ...so the strip is lengthened by so many heights, so many times at most
-SURE_LETTER = 0.8
 # A careful reader averages a doubtful strip's chances with those of other framings, which may suit its marks better.
 FRAMINGS, DOUBTFUL = [(0.88, 0), (1.08, -1.5)], 0.9  # each one's height against the first's, and its px further down
 # Thai and Devanagari stack marks well above their letters. A box that leaves those out reads wrongly, but surely.
@@ -104,23 +100,3 @@ class LineReader:
             letters = self._read_strip(pyramid, matrix, width)
             found.append(replace(letters, places=start + letters.places * STEP * height / (TEXT_HEIGHT * STRETCH)))
         return found
-
-    def read(self, pyramid: Pyramid, lines: Lines) -> list[Letters]:
-        """Each line whole, with any words that go on beyond its ends."""
-        margins, found = np.full((len(lines), 2), MARGIN), [Letters.empty()] * len(lines)
-        waiting = np.arange(len(lines))
-        for _ in range(1 + EXTENSIONS):
-            for n, letters in zip(waiting, self.read_strips(pyramid, lines[waiting], margins[waiting]), strict=True):
-                found[n] = letters
-            runs_on = np.array([_runs_on(found[n], lines.lengths[n], lines.heights[n], margins[n]) for n in waiting])
-            margins[waiting] += EXTENSION * runs_on.reshape(-1, 2)
-            if not len(waiting := waiting[runs_on.reshape(-1, 2).any(axis=1)]):
-                break
-        return found
-
-
-def _runs_on(letters: Letters, length: float, height: float, margins: np.ndarray) -> np.ndarray:
-    """Whether there is text in the margin up to the start of a strip, and up to its end."""
-    beyond = (np.outer([-1, 1], letters.places) - length / 2) / height
-    is_sure = (letters.chances > SURE_LETTER) & (letters.symbols != " ")
-    return (beyond > margins[:, None] - EDGE).any(axis=1) & ((beyond > margins[:, None] - MARGIN) & is_sure).any(axis=1)

@@ -13,10 +13,11 @@ from textdet.geometry import areas, intersections
 from textdet.methods.lines import Lines, lines_of
 from textdet.planes import Planes, Pyramid
 from textdet.reading.alphabet import FOREIGN, HAN, is_right_to_left, reordered
-from textdet.reading.layout import Layout, layout_of, rows_among, rows_of
+from textdet.reading.layout import Layout
 from textdet.reading.letters import Letters
-from textdet.reading.line_reader import LineReader, lengthened
+from textdet.reading.line_reader import LineReader
 from textdet.reading.pp_ocr import PpOcr
+from textdet.reading.rows import Rows, read_rows
 from textdet.reading.words import LEGIBLE, Piece, ReadWords, divided
 from textdet.words import Words
 
@@ -49,13 +50,6 @@ def _without_guesses(letters: Letters) -> Letters:
     if 3 * letters.chances[is_foreign].sum() > (is_letter & ~np.char.isdigit(letters.symbols)).sum():
         return replace(letters, symbols=np.where(is_letter, FOREIGN, " "))
     return letters
-
-
-def _overhangs(lines: Lines, found: list[Letters]) -> np.ndarray:
-    """(n, 2) how far sure letters lie before the start of each line and beyond its end, in its heights."""
-    places = [letters.places[(letters.chances > SURE_LETTER) & (letters.symbols != " ")] for letters in found]
-    reaches = np.array([(-some.min(initial=0), some.max(initial=0)) for some in places])
-    return ((reaches - lines.lengths[:, None] / 2) / lines.heights[:, None]).clip(0)
 
 
 def _without_doubles(read: ReadWords) -> ReadWords:
@@ -93,8 +87,8 @@ class Reader:
         if not len(words):
             return ReadWords.unread(words)
         pyramid = Pyramid(planes)
-        words, layout, found = self._whole_lines(pyramid, words)
-        layout = self._right_way_up(pyramid, layout, found)
+        whole = read_rows(self._lines, pyramid, words)
+        words, (layout, found) = whole.words, self._right_way_up(pyramid, whole)
         rows = []
         for n, members in enumerate(layout.members):
             line = layout.lines[n : n + 1]
@@ -122,22 +116,9 @@ class Reader:
                 warnings.warn(message, stacklevel=1)
         return read
 
-    def _whole_lines(self, pyramid: Pyramid, words: Words) -> tuple[Words, Layout, list[Letters]]:
-        """The words by rows, and each row's letters. Lines whose letters reach each other are read again as one."""
-        words = replace(words, lines=rows_of(words.quads, words.lines))
-        layout = layout_of(words.quads, words.lines)
-        found = self._lines.read(pyramid, layout.lines)
-        rows = rows_among(lengthened(layout.lines, _overhangs(layout.lines, found)))
-        _, firsts, sizes = np.unique(rows, return_index=True, return_counts=True)
-        if len(joined := np.flatnonzero(sizes > 1)):
-            words, found = replace(words, lines=rows[words.lines]), [found[n] for n in firsts]
-            layout = layout_of(words.quads, words.lines)
-            for n, letters in zip(joined, self._lines.read(pyramid, layout.lines[joined]), strict=True):
-                found[n] = letters
-        return words, layout, found
-
-    def _right_way_up(self, pyramid: Pyramid, layout: Layout, found: list[Letters]) -> Layout:
-        """Turn the lines that read far better on their heads, and put those readings in `found`."""
+    def _right_way_up(self, pyramid: Pyramid, rows: Rows) -> tuple[Layout, list[Letters]]:
+        """With those rows turned that read far better on their heads."""
+        layout, found, margins = rows.layout, list(rows.letters), rows.margins[:, ::-1]
         aspects, is_head_down = layout.lines.lengths / layout.lines.heights, np.cos(layout.lines.angles) < -0.7
         is_poor = [
             letters.mean_chance < LEGIBLE or len(letters) < aspect / 2
@@ -146,12 +127,16 @@ class Reader:
         doubtful = np.flatnonzero(is_head_down | (np.array(is_poor) & self._thorough))
         turned = np.zeros(len(found), bool)
         inverted = replace(layout.lines, angles=layout.lines.angles + np.pi)
-        for n, letters in zip(doubtful, self._lines.hasty().read(pyramid, inverted[doubtful]), strict=True):
+        for n, letters in zip(
+            doubtful, self._lines.hasty().read_strips(pyramid, inverted[doubtful], margins[doubtful]), strict=True
+        ):
             reads_better = letters.mean_chance > LEGIBLE and _evidence(letters) > 1.5 + 1.5 * _evidence(found[n])
             if reads_better or (is_head_down[n] and _evidence(letters) > _evidence(found[n])):
                 turned[n] = True
-                found[n] = self._lines.read(pyramid, inverted[n : n + 1])[0] if self._thorough else letters
-        return layout.turned(turned)
+                found[n] = (
+                    self._lines.read_strips(pyramid, inverted[n : n + 1], margins[n])[0] if self._thorough else letters
+                )
+        return layout.turned(turned), found
 
     def _in_its_script(self, pyramid: Pyramid, line: Lines, letters: Letters) -> tuple[Letters, bool]:
         """The line's letters, and whether they are PP-OCRv6's."""

@@ -6,14 +6,16 @@ from pathlib import Path
 import numpy as np
 from scipy.special import expit
 
+from textdet.geometry import quads_of_boxes, touch_any
 from textdet.methods.crf import CrfWeights
 from textdet.methods.default.candidates import find_candidates, label_regions, propose_lines
-from textdet.methods.default.line_net import split_into_words
+from textdet.methods.default.line_net import MARGIN, split_into_words
 from textdet.methods.default.verification import lone_characters, rescored
 from textdet.methods.default.word_net import score_words
 from textdet.methods.stages import Stages
 from textdet.planes import Pyramid
-from textdet.reading.line_reader import LineReader
+from textdet.reading.layout import rows_among
+from textdet.reading.line_reader import LineReader, lengthened
 from textdet.runtime.models import read_manifest
 from textdet.runtime.network import Network
 from textdet.words import Words
@@ -34,14 +36,18 @@ class Method:
     reader: LineReader
     reading_weights: list[float] | None  # for `reading_features`. Models that have none do not read
 
-    def find(self, pyramid: Pyramid) -> Stages:
+    def find(self, pyramid: Pyramid, wanted: np.ndarray | None = None) -> Stages:
         found = find_candidates(pyramid, self.region_net)
         is_text = label_regions(found, self.crf)
-        lines = propose_lines(found, is_text)
+        lines, may_be_lone = propose_lines(found, is_text), is_text
+        if wanted is not None and len(lines):
+            row = rows_among(lines)
+            lines = lines[np.isin(row, row[touch_any(lengthened(lines, MARGIN).quads, wanted)])]
+            may_be_lone = is_text & touch_any(quads_of_boxes(found.regions.boxes), wanted)
         words = score_words(self.word_net, self.calibration, split_into_words(self.line_net, pyramid, lines), found)
         if self.reading_weights:
             words = rescored(self.reader, self.reading_weights, pyramid, words)
-            words = Words.concatenate([words, lone_characters(self.reader, pyramid, found, is_text, words)])
+            words = Words.concatenate([words, lone_characters(self.reader, pyramid, found, may_be_lone, words)])
         # The regions that the network ruled out come last, so that the graph's indices hold.
         boxes, chances = np.concatenate([found.regions.boxes, found.ruled_out]), expit(found.guesses.logits)
         chances, is_text = (np.pad(column, (0, len(found.ruled_out))) for column in (chances, is_text))

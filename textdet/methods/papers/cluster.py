@@ -100,7 +100,7 @@ class Method:
     min_adjacency: float = 0.1  # the paper's tau 1, from dev/focused
     channels: int = CHANNELS
 
-    def find(self, pyramid: Pyramid) -> Stages:
+    def find(self, pyramid: Pyramid, wanted: np.ndarray | None = None) -> Stages:
         found = find_clusters(pyramid, self.adjacency, self.min_adjacency, self.channels, self.perceptron.bands)
         textness = np.bincount(found.blocks, self.perceptron(found.squares))
         means = textness / (np.bincount(found.blocks) + BLANK_SQUARES)

@@ -132,7 +132,7 @@ class Method:
         stages = Stages(shapes.boxes, chances, edges, is_text, lines, words)
         return stages, word_samples(pyramid, trees, letters, word, quads)
 
-    def find(self, pyramid: Pyramid) -> Stages:
+    def find(self, pyramid: Pyramid, wanted: np.ndarray | None = None) -> Stages:
         stages, samples = self.propose(pyramid)
         quads, line = stages.words.quads, stages.words.lines
         scores = confidences(self.forests, samples, len(quads)) @ self.shares
