@@ -14,6 +14,7 @@ from pathlib import Path
 
 import cv2
 import peer
+from editor import record_editor
 from timing import COMMAND, Cost, cpu_in_turn, encode, repeated, run, runs_in_turn, sampled, textdet
 
 from stream.cli.terminal import print_table
@@ -72,8 +73,11 @@ def video(data: Path, scratch: Path) -> Iterator[Row]:
 
 
 def kinds(data: Path, scratch: Path) -> Iterator[Row]:
-    for work, name, times in KINDS:
-        clip = repeated(data / name, scratch / f"{Path(name).stem}.mp4", times) if times > 1 else data / name
+    clips = {
+        work: repeated(data / name, scratch / f"{Path(name).stem}.mp4", times) if times > 1 else data / name
+        for work, name, times in KINDS
+    }
+    for work, clip in (clips | {"a code editor": record_editor(scratch / "editor.mp4")}).items():
         costs = runs_in_turn(partial(textdet, "track", clip), partial(run, *PLAIN, clip))
         yield f"track, {work}", "decoding", *(cost.wall for cost in costs)
     film = data / "cases/subtitles/two_minutes.mp4"

@@ -8,6 +8,7 @@ import numpy as np
 
 from stream.options import Options, Recogniser
 from stream.pipeline.crops import clear_of_edge, cut_crop
+from stream.pipeline.remembered import RememberingReader
 from stream.video.display import Colours
 from textdet.geometry import angles, heights, lengths
 from textdet.planes import Planes
@@ -181,4 +182,4 @@ def _word_by_word(recogniser: Recogniser, colours: Colours) -> ReadLines:
 def transcriber_for(options: Options, colours: Colours) -> Transcriber | None:
     if options.recogniser:
         return Transcriber(_word_by_word(options.recogniser, colours))
-    return Transcriber(options.load_reader(thorough=True).read_words) if options.read else None
+    return Transcriber(RememberingReader(options.load_reader(thorough=True)).read_words) if options.read else None

@@ -1,6 +1,7 @@
 """Our reader: whole lines of a picture to letters."""
 
 import re
+from collections.abc import Iterator
 from copy import copy
 from dataclasses import replace
 from os import PathLike
@@ -24,6 +25,7 @@ WIDTH_STEP = 32  # strips are lengthened to a multiple of this, as in training
 MAX_WIDTH = 16384
 # A careful reader averages a doubtful strip's chances with those of other framings, which may suit its marks better.
 FRAMINGS, DOUBTFUL = [(0.88, 0), (1.08, -1.5)], 0.9  # each one's height against the first's, and its px further down
+DOUBTFUL_LETTER, NEAR, CONTEXT = 0.99, 8, 20  # only such letters are looked at again; the last two are in steps
 # Thai and Devanagari stack marks well above their letters. A box that leaves those out reads wrongly, but surely.
 _STACKED, TALLER = re.compile(f"[{SCRIPTS['Thai']}{SCRIPTS['Devanagari']}]"), (1.5, -3)
 
@@ -49,6 +51,17 @@ def _reframed(matrix: np.ndarray, height: float, drop: float) -> np.ndarray:
 def _sure_symbols(letters: Letters) -> float:
     """About how many symbols are right, with each mark counted."""
     return float(np.char.str_len(letters.symbols) @ letters.chances)
+
+
+def _doubtful_stretches(letters: Letters, count: int) -> Iterator[tuple[slice, slice]]:
+    """Of a strip of so many steps: the steps round each run of doubtful letters, and the same with their context."""
+    places = letters.places[letters.chances < DOUBTFUL_LETTER].astype(int)
+    if letters.chances.prod() < DOUBTFUL and len(places):
+        for run in np.split(places, np.flatnonzero(np.diff(places) > 2 * CONTEXT) + 1):
+            steps, context = (
+                slice(max(run[0] - reach, 0), min(run[-1] + 1 + reach, count)) for reach in (NEAR, CONTEXT)
+            )
+            yield steps, context
 
 
 class LineReader:
@@ -86,9 +99,15 @@ class LineReader:
             more = run_reader(self._net, cut_strip(pyramid, taller, width))
             if _sure_symbols(seen := decode(more)) > _sure_symbols(letters) + 1:
                 matrix, logits, letters = taller, more, seen
-        if letters.chances.prod() < DOUBTFUL:
-            others = (run_reader(self._net, cut_strip(pyramid, _reframed(matrix, *how), width)) for how in FRAMINGS)
-            logits = np.log(softmax([logits, *others], axis=2).mean(axis=0) + 1e-12)
+        for steps, context in _doubtful_stretches(letters, width // STEP):
+            shifted = matrix + np.outer(matrix[:, 0] * context.start * STEP, [0, 0, 1])
+            part = (context.stop - context.start) * STEP
+            others = (run_reader(self._net, cut_strip(pyramid, _reframed(shifted, *how), part)) for how in FRAMINGS)
+            views = [
+                logits[steps],
+                *(other[steps.start - context.start : steps.stop - context.start] for other in others),
+            ]
+            logits[steps] = np.log(softmax(views, axis=2).mean(axis=0) + 1e-12)
         return decode(logits, self._lexicon)
 
     def read_strips(self, pyramid: Pyramid, lines: Lines, margins: np.ndarray | float) -> list[Letters]:
