@@ -14,6 +14,7 @@ from tracking.tracks import EVERY_LETTER, HIDDEN, VISIBLE, WHOLE, Tracks, centre
 
 SAME_BOX = 0.5  # IoU
 SAME_BOX_UNSEEN = 0.2  # for a word with no edges to follow, whose box is only predicted
+DOUBLE = 0.7  # for two tracks
 SAME_LOOK = 0.62  # similarity, for a lost word where the detector has found one of its size
 REACH = 8.0  # heights that a lost word may be from where it was expected...
 FAR_LOOK = 0.9  # ...if it looks this alike
@@ -107,6 +108,13 @@ def pair_up(tracks: Tracks, picture: Picture, words: ReadWords, touching: Contac
     disputed = np.isin(owners, row[owners[word] == NOBODY])
     disputed[word[~np.isin(row, owners)]] = True
     return np.where(disputed, NOBODY, owners)
+
+
+def doubles(tracks: Tracks) -> np.ndarray:
+    """The rows of the tracks that have come to lie on the very word of an older one."""
+    rows = np.flatnonzero(tracks.visible)
+    pairs = contacts(tracks.quads[rows], tracks.quads[rows])
+    return rows[pairs.second[(pairs.first < pairs.second) & (pairs.ious > DOUBLE)]]
 
 
 def fragments(tracks: Tracks, picture: Picture, quads: np.ndarray) -> np.ndarray:

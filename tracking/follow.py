@@ -4,7 +4,7 @@ import numpy as np
 
 from textdet.geometry import heights
 from tracking import overlays
-from tracking.appearance import ALIGNED, IN_PLACE, SEARCHED, Matches, compare
+from tracking.appearance import ALIGNED, IN_PLACE, SEARCHED, Matches, cell_counts, compare
 from tracking.flow import measure_flow, measure_jump
 from tracking.kalman import DETECTION_NOISE, FLOW_NOISE, CornerFilter, largest_swerve
 from tracking.picture import Picture
@@ -61,6 +61,8 @@ class Follower:
         still = followable & (unmoved.similarity > match.similarity - SETTLED)
         still |= overlays.held_by_line(tracks, still, unmoved)
         match.take(still, unmoved)
+        pulled = _pull_along(tracks, after, match)
+        still, resting = still & ~pulled, resting & ~pulled
         seen = resting | back | (_acceptable(tracks, match, expected, after) & ~was_gone)
         went, vouched = self._overlays.departures(tracks, after, match, seen, still)
         seen = (seen | vouched) & ~went
@@ -92,6 +94,24 @@ class Follower:
             np.where(blind, PREDICTED, TRACKED),
         )
         tracks.states[:] = np.where(seen | blind, IN_SIGHT, np.where(gone, GONE, HIDDEN))
+
+
+def _pull_along(tracks: Tracks, picture: Picture, match: Matches) -> np.ndarray:
+    """Move the words that stray from their lines to where those went, if they look as right there. Returns a mask.
+
+    A dash or a bullet has its like on every row of a page, so only its line can tell which one it is after a scroll.
+    """
+    weights = cell_counts(tracks.templates) * (match.similarity > WHOLE) * tracks.visible
+    order = np.lexsort((-weights, tracks.lines))
+    leaders = order[np.searchsorted(tracks.lines[order], tracks.lines)]  # the longest sure word of each one's line
+    led = tracks.quads + centres(match.quads - tracks.quads)[leaders, None]
+    strays = tracks.visible & tracks.followable & (weights[leaders] > weights)
+    strays &= np.abs(centres(led - match.quads)).max(axis=1) > IN_ITS_PLACE * heights(tracks.quads)
+    if strays.any():
+        there = compare(tracks.templates, picture, led, strays, ALIGNED)
+        strays &= there.similarity > np.maximum(match.similarity - 2 * AS_BEFORE, FOUND_AGAIN)
+        match.take(strays, there)
+    return strays
 
 
 def _acceptable(tracks: Tracks, match: Matches, expected: np.ndarray, picture: Picture) -> np.ndarray:

@@ -130,9 +130,14 @@ class Overlays:
         # Of a line that has changed, only those words stay that are just as they were, and only if they are most of it.
         altered = ~still | ~seen | (tracks.texts != texts) & (scores > 0.5) & (texts != "")
         gone |= never_moved & lines.any(gone) & altered
-        gone |= never_moved & (lines.mean(gone, stood) > 0.5)
-        tracks.changed_at[gone], tracks.place_texts[gone] = picture.time, texts[gone]
-        tracks.vacated[gone] = (lines.mean(match.similarity, stood) < MUCH_THE_SAME)[gone]
+        # A pointer on one long word leaves its line much the same, and takes no others along.
+        is_vacated = lines.mean(match.similarity, stood) < MUCH_THE_SAME
+        gone |= never_moved & is_vacated & (lines.mean(gone, stood) > 0.5)
+        tracks.changed_at[gone], tracks.place_texts[gone], tracks.vacated[gone] = (
+            picture.time,
+            texts[gone],
+            is_vacated[gone],
+        )
         return gone, vouched & still & ~gone
 
     def returns(self, tracks: Tracks, picture: Picture, unmoved: Matches) -> np.ndarray:

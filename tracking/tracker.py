@@ -12,7 +12,7 @@ from textdet.reading.words import ReadWords
 from textdet.runtime.table import Table
 from textdet.words import Words
 from tracking.appearance import templates_of
-from tracking.association import NOBODY, Contacts, contacts, fragments, pair_up, turned_like, typed_on
+from tracking.association import NOBODY, Contacts, contacts, doubles, fragments, pair_up, turned_like, typed_on
 from tracking.follow import Follower
 from tracking.line_ids import LineIds
 from tracking.overlays import RESTLESS_SECONDS, calm_down
@@ -145,8 +145,8 @@ class Tracker:
         self._followed, changes.moved = after, True
         self._follower.follow(tracks, before, after)
         if len(returned := np.flatnonzero(~in_sight & tracks.visible)):  # it may have been given a new track meanwhile
-            doubles = contacts(tracks.quads[returned], tracks.quads[in_sight & tracks.visible])
-            tracks.states[returned[doubles.first[doubles.clash]]] = ENDED
+            taken = contacts(tracks.quads[returned], tracks.quads[in_sight & tracks.visible])
+            tracks.states[returned[taken.first[taken.clash]]] = ENDED
         if (states != tracks.states).any():
             changes.renamed_lines = self.line_ids.follow(tracks, states, in_sight, after.time)
 
@@ -161,6 +161,7 @@ class Tracker:
 
     def _take(self, picture: Picture, words: ReadWords, looked_at: np.ndarray, changes: Changes) -> None:
         tracks = self.tracks
+        tracks.states[doubles(tracks)] = ENDED
         words = words[~fragments(tracks, picture, words.quads)]
         touching = contacts(words.quads, tracks.quads)
         touching = touching[tracks.visible[touching.second]]

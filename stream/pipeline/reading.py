@@ -48,7 +48,13 @@ class _Word:
     looks: int = 0  # since it last grew
     readings: list[_Reading] = field(default_factory=list)
     best: _Reading | None = None
-    final: bool = False  # its text has been given out as part of a line
+    final: bool = False  # its text has been given out as part of a line, and it has not grown longer since
+    longer_at: float = -np.inf
+
+    def until(self, time: float) -> "_Word":
+        """The word as it was known before it last grew longer, if that was after `time`; or else itself."""
+        earlier = [reading for reading in self.readings if reading.time < time]
+        return replace(self, readings=earlier) if earlier and self.longer_at >= time else self
 
     def has_grown(self, aspect: float, height: float) -> bool:
         return aspect > self.aspect + LONGER or LARGER * self.height < min(height, LARGER * ENOUGH_HEIGHT)
@@ -108,11 +114,13 @@ class Transcriber:
         wanted, self._next_look = np.zeros(len(words), bool), np.inf
         for n, (track, *shape) in enumerate(zip(tracks.tolist(), aspect.tolist(), height.tolist(), strict=True)):
             word = self._words.get(track) or self._words.setdefault(track, _Word(shape[0], shape[1], time))
-            if word.final or (word.readings and not is_whole[n]):
+            is_longer = shape[0] > word.aspect + LONGER
+            if (word.final and not is_longer) or (word.readings and not is_whole[n]):
                 continue
             if word.has_grown(*shape):
-                if shape[0] > word.aspect + LONGER:  # what was read before may have been only part of it
+                if is_longer:  # what was read before may have been only part of it
                     word.readings = [replace(reading, weight=reading.weight * CUT_OFF) for reading in word.readings]
+                    word.final, word.longer_at = False, time
                 word.aspect, word.height, word.looks = max(shape[0], word.aspect), max(shape[1], word.height), 0
                 word.next_look = min(word.next_look, time + FIRST_WAIT)
             if not word.looks or not word.is_settled():
@@ -136,33 +144,30 @@ class Transcriber:
                     )
         return bool(len(rows))
 
-    def _best(self, track: int) -> _Reading | None:
-        word = self._words.get(track)
-        return word.best if word else None
-
     def text(self, track: int) -> tuple[str | None, float | None]:
         """A track's text so far, and its score."""
-        best = self._best(track)
+        best = self._words[track].best if track in self._words else None
         return (best.text, round(best.score, 3)) if best and is_known(best.text) else (None, None)
 
     def finish(self, line: LineSummary) -> None:
         """Give a line that is over its text, and put its tracks in written order. Their texts are then final."""
+        known = {track: self._words[track].until(line.end) for track in line.tracks if track in self._words}
         for track, neighbours in _neighbours(line.tracks, [line.line] * len(line.tracks)).items():
-            if (word := self._words.get(track)) and not word.final:
+            if (word := known.get(track)) and not word.final:
                 word.elect(neighbours)
-        words = [word for track in line.tracks if (word := self._words.get(track)) and word.best and word.best.text]
+        words = [word for word in known.values() if word.best and word.best.text]
         if any(word.best and not word.best.spaced for word in words) and not any(word.final for word in words):
             _elect_together(words)
-        found = [(track, best) for track in line.tracks if (best := self._best(track)) and best.text]
-        if inverted := 2 * sum(best.inverted for _, best in found) > len(found):
+        found = [word.best for word in words if word.best and word.best.text]
+        if inverted := 2 * sum(best.inverted for best in found) > len(found):
             found.reverse()
-        for track, _ in found:
-            self._words[track].final = True
-        text = line_text([best.text for _, best in found], [best.spaced for _, best in found])
+        for word in words:
+            word.final = True
+        text = line_text([best.text for best in found], [best.spaced for best in found])
         if inverted != is_right_to_left(text):
             line.tracks.reverse()
         if is_known(text):
-            line.text, line.text_score = text, round(float(np.prod([best.score for _, best in found])), 3)
+            line.text, line.text_score = text, round(float(np.prod([best.score for best in found])), 3)
 
     def keep_only(self, tracks: Collection[int]) -> None:
         self._words = {track: word for track, word in self._words.items() if track in tracks}

@@ -26,8 +26,13 @@ MAX_WIDTH = 16384
 # A careful reader averages a doubtful strip's chances with those of other framings, which may suit its marks better.
 FRAMINGS, DOUBTFUL = [(0.88, 0), (1.08, -1.5)], 0.9  # each one's height against the first's, and its px further down
 DOUBTFUL_LETTER, NEAR, CONTEXT = 0.99, 8, 20  # only such letters are looked at again; the last two are in steps
-# Thai and Devanagari stack marks well above their letters. A box that leaves those out reads wrongly, but surely.
-_STACKED, TALLER = re.compile(f"[{SCRIPTS['Thai']}{SCRIPTS['Devanagari']}]"), (1.5, -3)
+# A box that leaves out marks reads wrongly, but surely. Thai and Devanagari stack theirs well above the letters, and
+# underscores lie below a box that has no descender. Such lines are also tried in these framings.
+_ROOMIER = [
+    (re.compile(f".*[{SCRIPTS['Thai']}{SCRIPTS['Devanagari']}].*"), (1.5, -3)),
+    (re.compile(r"(?=.*[A-Za-z0-9] [A-Za-z0-9])[^gjpqy]*"), (1.1, 1.5)),
+]
+MORE_SYMBOLS = 0.6  # that such a framing must show
 
 
 def lengthened(lines: Lines, margins: np.ndarray | float) -> Lines:
@@ -50,7 +55,7 @@ def _reframed(matrix: np.ndarray, height: float, drop: float) -> np.ndarray:
 
 def _sure_symbols(letters: Letters) -> float:
     """About how many symbols are right, with each mark counted."""
-    return float(np.char.str_len(letters.symbols) @ letters.chances)
+    return float(np.char.str_len(np.char.strip(letters.symbols)) @ letters.chances)
 
 
 def _doubtful_stretches(letters: Letters, count: int) -> Iterator[tuple[slice, slice]]:
@@ -94,11 +99,10 @@ class LineReader:
         letters = decode(logits)
         if not self._lexicon:
             return letters
-        if _STACKED.search(letters.text):
-            taller = _reframed(matrix, *TALLER)
-            more = run_reader(self._net, cut_strip(pyramid, taller, width))
-            if _sure_symbols(seen := decode(more)) > _sure_symbols(letters) + 1:
-                matrix, logits, letters = taller, more, seen
+        if how := next((how for pattern, how in _ROOMIER if pattern.fullmatch(letters.text)), None):
+            more = run_reader(self._net, cut_strip(pyramid, roomier := _reframed(matrix, *how), width))
+            if _sure_symbols(seen := decode(more)) > _sure_symbols(letters) + MORE_SYMBOLS:
+                matrix, logits, letters = roomier, more, seen
         for steps, context in _doubtful_stretches(letters, width // STEP):
             shifted = matrix + np.outer(matrix[:, 0] * context.start * STEP, [0, 0, 1])
             part = (context.stop - context.start) * STEP
