@@ -70,7 +70,9 @@ class _Line:
             if self.offset < MAX_DRIFT and (member := self.members.get(track)):
                 growth = np.ptp(span) / max(np.ptp(member.span), 1e-6)
                 if not 1 / RECUT < growth < RECUT:
-                    member.first_ends = place  # it has another box, which is no motion
+                    # It has another box, which is no motion. The end that stayed keeps its place on the line.
+                    stayed = np.abs(place - member.first_ends).sum(axis=1).argmin()
+                    member.span, member.first_ends = span + member.span[stayed] - span[stayed], place
         if known := [n for n, track in enumerate(tracks) if track in self.members]:
             before = np.array([self.members[tracks[n]].span for n in known])
             # The median, since a word that is being typed or cut again grows while the line stays as it is.

@@ -20,6 +20,8 @@ SYMBOL_SURPRISE, WEIGHT, MAX_BONUS = 2.6, 0.5, 7.0
 OTHER_LANGUAGE, HINT = 2.5, 4.0  # the most that a word loses by being foreign to its line; what a hint counts for
 CAPITAL = 1.0  # what each capital costs in a word that follows a small letter: S and s differ only in size
 BROKEN_ADDRESS = 3.0  # what a space costs where an address, a path or a query seems to go on
+# What two known words lose by being written as one, as in German and in code. Were it all, a space would be forced in.
+COMPOUND, LEAST_PART = 2.5, 4
 LONGEST_PIECE, LONGEST_RUN = 12, 100  # symbols
 
 _LETTERS = "".join(c for c in "".join(SCRIPTS.values()) + ACCENTS if unicodedata.category(c)[0] in "LM")
@@ -75,6 +77,12 @@ class Lexicon:
         def whole(word: str) -> float:
             return max([0, *(b - min(most - votes[code], OTHER_LANGUAGE) for code, b in self._bonuses(word).items())])
 
+        def compound(word: str) -> float:
+            cuts = range(LEAST_PART, min(len(word), LONGEST_RUN) - LEAST_PART + 1)
+            cuts = range(0) if word.isupper() else cuts  # on signs, it would only lend weight to guesses
+            parts = ((first, whole(word[cut:])) for cut in cuts if (first := whole(word[:cut])))
+            return max([0, *(first + second - COMPOUND for first, second in parts if second)])
+
         @cache
         def in_pieces(word: str) -> float:
             sizes = range(1, min(len(word), LONGEST_PIECE) + 1)
@@ -84,7 +92,7 @@ class Lexicon:
         def of_word(word: str) -> float:
             if _RUN_TOGETHER.search(word):
                 return sum(in_pieces(word[n : n + LONGEST_RUN]) for n in range(0, len(word), LONGEST_RUN))
-            return whole(word) or sum(map(whole, word.split("'")))  # French "l'eau" is listed as two
+            return whole(word) or sum(map(whole, word.split("'"))) or compound(word)  # French "l'eau" is listed as two
 
         def of_line(symbols: str) -> float:
             oddities = CAPITAL * len(_CAPITALS.findall(symbols)) + BROKEN_ADDRESS * len(_BREAKS.findall(symbols))

@@ -32,7 +32,7 @@ _ROOMIER = [
     (re.compile(f".*[{SCRIPTS['Thai']}{SCRIPTS['Devanagari']}].*"), (1.5, -3)),
     (re.compile(r"(?=.*[A-Za-z0-9] [A-Za-z0-9])[^gjpqy]*"), (1.1, 1.5)),
 ]
-MORE_SYMBOLS = 0.6  # that such a framing must show
+MORE_SYMBOLS = 0.8  # that such a framing must show
 
 
 def lengthened(lines: Lines, margins: np.ndarray | float) -> Lines:

@@ -17,7 +17,7 @@ from textdet.reading.layout import Layout
 from textdet.reading.letters import Letters
 from textdet.reading.line_reader import LineReader
 from textdet.reading.pp_ocr import PpOcr
-from textdet.reading.rows import Rows, read_rows
+from textdet.reading.rows import Rows, han_count, read_rows
 from textdet.reading.words import LEGIBLE, Piece, ReadWords, divided
 from textdet.words import Words
 
@@ -120,6 +120,8 @@ class Reader:
         """With those rows turned that read far better on their heads."""
         layout, found, margins = rows.layout, list(rows.letters), rows.margins[:, ::-1]
         aspects, is_head_down = layout.lines.lengths / layout.lines.heights, np.cos(layout.lines.angles) < -0.7
+        # A column of Chinese or Japanese runs down, but reads nearly as surely upwards.
+        is_head_down |= (np.sin(layout.lines.angles) < -0.7) & [HAN in letters.text for letters in found]
         is_poor = [
             letters.mean_chance < LEGIBLE or len(letters) < aspect / 2
             for letters, aspect in zip(found, aspects, strict=True)
@@ -140,7 +142,7 @@ class Reader:
 
     def _in_its_script(self, pyramid: Pyramid, line: Lines, letters: Letters) -> tuple[Letters, bool]:
         """The line's letters, and whether they are PP-OCRv6's."""
-        if self._pp_ocr is None or letters.chances[letters.symbols == HAN].sum() < 0.5:
+        if self._pp_ocr is None or han_count(letters) < 0.5:
             return _without_guesses(letters), False
         places = letters.places[letters.symbols != " "]
         beyond = (np.array([-places[0], places[-1]]) - line.lengths[0] / 2) / line.heights[0]

@@ -106,12 +106,17 @@ def _by_spaces(letters: Letters, runs: list[slice], boxes: list[int], spans: np.
     return pieces
 
 
+def _outside(letters: Letters, spans: np.ndarray) -> np.ndarray:
+    """(letters, spans) how far each lies outside each; negative if inside."""
+    return np.maximum(spans[:, 0] - letters.places[:, None], letters.places[:, None] - spans[:, 1])
+
+
 def _by_boxes(letters: Letters, boxes: list[int], spans: np.ndarray, *, legible: bool) -> list[Piece]:
     """A piece for each box, with the letters that are nearest to it. On a `legible` line, only the reader sets spaces.
 
     A word stays whole if it has no box, or if every word has one of its own: boxes may overlap a little.
     """
-    outside = np.maximum(spans[boxes, 0] - letters.places[:, None], letters.places[:, None] - spans[boxes, 1])
+    outside = _outside(letters, spans[boxes])
     owners, pieces = outside.argmin(axis=1), []
     runs = letters.words()
     pair_off = len(runs) == len(boxes) and all(outside[run, n].min() < 0 for n, run in enumerate(runs))
@@ -173,7 +178,12 @@ def divided(letters: Letters, spans: np.ndarray, height: float, *, recut: bool) 
     for runs, boxes in groups:
         own = letters[runs[0].start : runs[-1].stop] if runs else Letters.empty()
         # Where words are not set apart, the detector's cut is as good as any, and steadier.
-        is_sure = own.mean_chance > LEGIBLE and not (is_unspaced(own.text) and len(boxes) > 1)
+        keeps_cut = (
+            is_unspaced(own.text)
+            and len(boxes) > 1
+            and _outside(own, spans[boxes]).min(axis=1).max() < HALF_LETTER * height
+        )
+        is_sure = own.mean_chance > LEGIBLE and not keeps_cut
         is_sure = is_sure and _is_sure_of_gaps(own, spans[boxes])
         pieces += (
             _by_spaces(letters, runs, boxes, spans, height)
