@@ -103,7 +103,7 @@ def overlaps(a: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.n
 def touch_any(quads: np.ndarray, boxes: np.ndarray) -> np.ndarray:
     """Whether the upright box round each quad overlaps any of the `boxes`."""
     own = boxes_of_quads(quads)[:, None]
-    return ((own[..., :2] < boxes[:, 2:]) & (boxes[:, :2] < own[..., 2:])).all(axis=2).any(axis=1)
+    return np.any(np.all((own[..., :2] < boxes[:, 2:]) & (boxes[:, :2] < own[..., 2:]), axis=2), axis=1)
 
 
 def intersections(a: np.ndarray, b: np.ndarray) -> np.ndarray:

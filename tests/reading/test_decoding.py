@@ -118,3 +118,8 @@ def test_sure_letters_give_their_own_words_however_the_detector_cut_them(seed):
     assert [piece.letters.text for piece in pieces] == words
     assert all(p.span[0] < p.letters.places[0] and p.letters.places[-1] < p.span[1] for p in pieces)
     assert len(divided(letters, cuts, 4, recut=False)) == len(cuts)
+
+
+def test_two_known_words_may_be_one():
+    steps = [*"the name", {"": 0.97, " ": 0.03}, *"space"]
+    assert decode(logits_of(steps), Lexicon(SHIPPED / LEXICON)).text == "the namespace"

@@ -10,6 +10,7 @@ from conftest import COMMAND
 from PIL import Image, ImageDraw, ImageFont, features
 
 from textdet import Planes, Words
+from textdet.geometry import quads_of_boxes
 from textdet.methods.default.method import FILES
 from textdet.reading.line_reader import LineReader
 from textdet.reading.reader import Reader
@@ -114,3 +115,12 @@ def test_only_lines_that_touch_a_wanted_box_are_found(detector):
     some = detector.detect(image, wanted=np.array([[70.0, 170, 80, 180]]))
     assert len(everything) == 7
     assert np.allclose(some.quads, everything.quads[3:])
+
+
+def test_an_underscore_below_a_low_box_is_read():
+    picture, font = Image.new("RGB", (400, 80), "#1e1e1e"), ImageFont.truetype("DejaVuSansMono.ttf", 24)
+    ImageDraw.Draw(picture).text((30, 50), "allow_abbrev", "white", font, anchor="ls")
+    words = words_of(quads_of_boxes(np.array([[30.0, 31, 204, 51]])))
+    planes = Planes.from_rgb(np.asarray(picture))
+    texts = [Reader(LineReader(careful=c), thorough=c).read_words(planes, words).texts[0] for c in (False, True)]
+    assert texts == ["allow abbrev", "allow_abbrev"]

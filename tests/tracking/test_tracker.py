@@ -318,3 +318,19 @@ def test_fast_words_over_a_still_scene_keep_one_id_each(shared, detector):
             found = None if n % 15 else detector.detect(frame.to_ndarray(format="rgb24"))
             seen.add(frozenset(tracker.update(frame.to_ndarray(format="gray"), frame.time, found).tracks.tolist()))
     assert seen == {frozenset([1, 2])}
+
+
+def test_bullets_scroll_with_their_lines():
+    page, rows = np.full((400, 480), 30, np.uint8), ["apples", "window", "market", "harbour", "yellow", "bridge", "season", "puzzle"]
+    quads = np.concatenate([write_text(page, f"# {text}", 60, 90 + 30 * n, size=20) for n, text in enumerate(rows)])
+    tracker = Tracker()
+    tracker.update(page, 0, Words(quads, np.ones(len(quads)), np.arange(len(quads)) // 2))
+    for n, shift in enumerate([0, 0, 0, 0, 30, 30, 60, 60], start=1):
+        words = tracker.update(np.roll(page, -shift, axis=0), n / 30)
+    assert np.abs(words.quads[words.tracks.argsort()] - (quads - [0, 60])).max() < 1
+
+
+def test_two_tracks_on_one_word_become_one():
+    (grey, quads), tracker = scene("Harbour"), Tracker()
+    assert len(tracker.update(grey, 0, words_of([quads, quads + 1]))) == 2
+    assert tracker.update(grey, 0.5, words_of(quads)).tracks.tolist() == [1]

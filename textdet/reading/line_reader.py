@@ -30,7 +30,7 @@ DOUBTFUL_LETTER, NEAR, CONTEXT = 0.99, 8, 20  # only such letters are looked at 
 # underscores lie below a box that has no descender. Such lines are also tried in these framings.
 _ROOMIER = [
     (re.compile(f".*[{SCRIPTS['Thai']}{SCRIPTS['Devanagari']}].*"), (1.5, -3)),
-    (re.compile(r"(?=.*[A-Za-z0-9] [A-Za-z0-9])[^gjpqy]*"), (1.1, 1.5)),
+    (re.compile(r"(?=.*[A-Za-z0-9] [A-Za-z0-9])[^gjpqy]*"), (1.2, 2.5)),
 ]
 MORE_SYMBOLS = 0.8  # that such a framing must show
 
