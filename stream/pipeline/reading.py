@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -91,6 +92,18 @@ def _elect_together(words: list[_Word]) -> None:
             word.best = reading
 
 
+def _swallowed(words: dict[int, _Word]) -> set[int]:
+    """Of a line's tracks, in order: those whose letters a neighbour took in as its own while they had no box."""
+    swallowed = set()
+    for pair in pairwise(words):
+        for (short, long), has_at_end in (pair, str.startswith), (pair[::-1], str.endswith):
+            part, whole = words[short].best, words[long].best
+            if part and whole and part.text and part.text != whole.text and has_at_end(whole.text, part.text):
+                read_beside = (short in each.neighbours for each in words[long].readings if each.text == whole.text)
+                swallowed |= set() if any(read_beside) else {short}
+    return swallowed
+
+
 def _neighbours(tracks: list[int], lines: list[int]) -> dict[int, Neighbours]:
     """For tracks that are given line by line, in their order along it."""
     return {
@@ -155,6 +168,9 @@ class Transcriber:
         for track, neighbours in _neighbours(line.tracks, [line.line] * len(line.tracks)).items():
             if (word := known.get(track)) and not word.final:
                 word.elect(neighbours)
+        for track in _swallowed(known):
+            line.tracks.remove(track)
+            del known[track]
         words = [word for word in known.values() if word.best and word.best.text]
         if any(word.best and not word.best.spaced for word in words) and not any(word.final for word in words):
             _elect_together(words)

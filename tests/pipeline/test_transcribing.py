@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pytest
 from clips import sign
 
 from stream.pipeline.reading import Transcriber
@@ -50,3 +51,18 @@ def test_a_word_that_is_typed_on_is_read_whole_and_each_line_has_it_as_it_was():
     assert text_of_line(1) == "def"
     look(1, 5), look(2, 7)
     assert [text_of_line(2), text_of_line(3), transcriber.text(1)[0]] == ["defau", "default", "default"]
+
+
+@pytest.mark.parametrize(("together", "expected"), [(False, "mail.example.org"), (True, "mail mail.example.org")])
+def test_a_part_that_its_neighbour_took_in_is_not_given_twice(together, expected):
+    texts, planes = np.array(["mail", "mail.example.org"], object), Planes.from_rgb(sign()[0])
+    words = Words(quads_of_boxes(np.array([[20.0, 50, 80, 80], [90, 50, 280, 80]])), np.ones(2), np.ones(2, int))
+
+    def read(_, some):
+        return replace(ReadWords.unread(some), texts=texts[(some.boxes[:, 0] > 50) * 1], text_scores=some.scores)
+
+    transcriber = Transcriber(read)
+    for time, tracks in enumerate(map(np.array, [[0, 1]] if together else [[0], [1]])):
+        transcriber.look(planes, time, tracks, words[tracks])
+    transcriber.finish(line := LineSummary(1, 0, 0, 0, 2, [], [], True, [0, 1]))
+    assert line.text == expected

@@ -321,7 +321,10 @@ def test_fast_words_over_a_still_scene_keep_one_id_each(shared, detector):
 
 
 def test_bullets_scroll_with_their_lines():
-    page, rows = np.full((400, 480), 30, np.uint8), ["apples", "window", "market", "harbour", "yellow", "bridge", "season", "puzzle"]
+    page, rows = (
+        np.full((400, 480), 30, np.uint8),
+        ["apples", "window", "market", "harbour", "yellow", "bridge", "season", "puzzle"],
+    )
     quads = np.concatenate([write_text(page, f"# {text}", 60, 90 + 30 * n, size=20) for n, text in enumerate(rows)])
     tracker = Tracker()
     tracker.update(page, 0, Words(quads, np.ones(len(quads)), np.arange(len(quads)) // 2))
@@ -333,4 +336,4 @@ def test_bullets_scroll_with_their_lines():
 def test_two_tracks_on_one_word_become_one():
     (grey, quads), tracker = scene("Harbour"), Tracker()
     assert len(tracker.update(grey, 0, words_of([quads, quads + 1]))) == 2
-    assert tracker.update(grey, 0.5, words_of(quads)).tracks.tolist() == [1]
+    assert tracker.update(grey, 0.5, Words.empty()).tracks.tolist() == [1]

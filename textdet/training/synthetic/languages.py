@@ -72,8 +72,8 @@ class Language:
             names = [*Locale(self.code).territories.values(), *Locale(self.code).languages.values()]
             return dict(Counter(word for name in names for word in name.split() if min(word) > "\u0500"))
         if self.script == "Thai":  # which wordfreq lacks
-            path = distribution("pythainlp").locate_file(THAI_COUNTS)  # importing it would make a folder at home
-            rows = (row.split("\t") for row in path.read_bytes().decode().splitlines()[:WORDS])
+            path = Path(str(distribution("pythainlp").locate_file(THAI_COUNTS)))  # importing it makes a folder at home
+            rows = (row.split("\t") for row in path.read_text("utf-8").splitlines()[:WORDS])
             return {word: int(n) for word, n in rows if " " not in word and is_readable(word) and self._is_own(word)}
         listed = wordfreq.get_frequency_dict(self.code, "small")
         # It folds case, which makes every final sigma a plain one.
