@@ -104,15 +104,15 @@ class LineReader:
             if _sure_symbols(seen := decode(more)) > _sure_symbols(letters) + MORE_SYMBOLS:
                 matrix, logits, letters = roomier, more, seen
         for steps, context in _doubtful_stretches(letters, width // STEP):
-            shifted = matrix + np.outer(matrix[:, 0] * context.start * STEP, [0, 0, 1])
-            part = (context.stop - context.start) * STEP
-            others = (run_reader(self._net, cut_strip(pyramid, _reframed(shifted, *how), part)) for how in FRAMINGS)
-            views = [
-                logits[steps],
-                *(other[steps.start - context.start : steps.stop - context.start] for other in others),
-            ]
+            others = self._in_other_framings(pyramid, matrix, context)
+            views = logits[steps], *others[:, steps.start - context.start : steps.stop - context.start]
             logits[steps] = np.log(softmax(views, axis=2).mean(axis=0) + 1e-12)
         return decode(logits, self._lexicon)
+
+    def _in_other_framings(self, pyramid: Pyramid, matrix: np.ndarray, steps: slice) -> np.ndarray:
+        """(framings, steps, classes) the logits of part of a strip."""
+        part, width = matrix + np.outer(matrix[:, 0] * steps.start * STEP, [0, 0, 1]), (steps.stop - steps.start) * STEP
+        return np.array([run_reader(self._net, cut_strip(pyramid, _reframed(part, *how), width)) for how in FRAMINGS])
 
     def read_strips(self, pyramid: Pyramid, lines: Lines, margins: np.ndarray | float) -> list[Letters]:
         """What lies on each line and within its `margins`. Places are in pixels from the line's middle."""

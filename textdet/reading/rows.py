@@ -48,7 +48,8 @@ def _running_on(
     may_run_on &= _overhangs(lines, found, SURE_LETTER) > margins - MARGIN
     row, end = np.nonzero(may_run_on)
     is_end, lines = end[:, None] == [0, 1], lines[row]
-    far, near = margins[row, end] + MARGIN, 2 * MARGIN - margins[row, end] - lines.lengths / lines.heights
+    far = margins[row, end] + MARGIN
+    near = 3 * MARGIN - far - lines.lengths / lines.heights  # negative: the strip is only the row's tip, 3 margins long
     tips = reader.hasty().read_strips(pyramid, lines, np.where(is_end, far[:, None], near[:, None]))
     may_run_on[row, end] = _overhangs(lines, tips, 0)[is_end] > margins[row, end] - HALF_LETTER
     return may_run_on
@@ -81,9 +82,8 @@ def _read_to_their_ends(reader: LineReader, pyramid: Pyramid, words: Words) -> R
     margins, waiting = np.outer(np.where(in_column, COLUMN_MARGIN, MARGIN), [1, 1]), np.ones(len(layout.lines), bool)
     found = [Letters.empty()] * len(layout.lines)
     for looks_left in reversed(range(LOOKS)):
-        for n, letters in zip(
-            np.flatnonzero(waiting), reader.read_strips(pyramid, layout.lines[waiting], margins[waiting]), strict=True
-        ):
+        readings = reader.read_strips(pyramid, layout.lines[waiting], margins[waiting])
+        for n, letters in zip(np.flatnonzero(waiting), readings, strict=True):
             found[n] = letters
         overhangs = _overhangs(layout.lines, found, SURE_LETTER)
         if not looks_left or (overhangs[waiting] <= 0).all():
