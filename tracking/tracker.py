@@ -17,6 +17,7 @@ from tracking.follow import Follower
 from tracking.line_ids import LineIds
 from tracking.overlays import RESTLESS_SECONDS, calm_down
 from tracking.picture import Picture
+from tracking.refusals import Refusals
 from tracking.results import ORIGINS, TrackedWords
 from tracking.texts import ILLEGIBLE, SURE, ReadLines, verdicts
 from tracking.tracks import DETECTED, ENDED, GONE, TRACKED, Identity, Tracks, centres, distances
@@ -67,6 +68,15 @@ class Changes:
     over: list[Identity] = field(default_factory=list)
 
 
+def _looked_at(quads: np.ndarray, picture: Picture, searched: ArrayLike, changed: np.ndarray | None) -> np.ndarray:
+    """The words that a detector should have found. It passes over one near the edge of what it searches."""
+    room = np.outer(heights(quads), [0, -SEARCH_ROOM, 0, SEARCH_ROOM])
+    parts = quads_of_boxes(boxes_of_quads(quads) + room).clip(0, picture.size)
+    boxes = quads_of_boxes(np.array(searched, float).reshape(-1, 4))
+    inside = intersections(parts, boxes).sum(axis=1) > 0.98 * areas(parts)
+    return inside if changed is None else inside & touch_any(quads, changed)
+
+
 class Tracker:
     """Gives each word one id, and a box on every frame that shows it.
 
@@ -79,7 +89,7 @@ class Tracker:
         self.line_ids, self._follower = LineIds(), Follower(read)
         self._picture: Picture | None = None
         self._followed: Picture | None = None  # the last that differed from those before it
-        self._numbers = count(1)
+        self._numbers, self._refusals = count(1), Refusals.empty()
 
     def update(
         self,
@@ -114,7 +124,10 @@ class Tracker:
             self._followed, changes.moved = picture, True
             box = (0, 0, *picture.size) if searched is None else searched
             words = words if isinstance(words, ReadWords) else ReadWords.unread(words)
-            self._take(picture, words[areas(words.quads) > 0], self._looked_at(picture, box, changed), changes)
+            looked_at = _looked_at(self.tracks.quads, picture, box, changed)
+            refused = self._take(picture, words[areas(words.quads) > 0], looked_at, changes)
+            looked_at = _looked_at(self._refusals.quads, picture, box, changed)
+            self._refusals = self._refusals.after_search(looked_at, refused.quads, refused.scores, picture.time)
         tracks = self.tracks
         tracks.seen_at[tracks.visible] = picture.time
         if (over := (tracks.states == ENDED) | (picture.time - tracks.seen_at > MAX_HIDDEN_SECONDS)).any():
@@ -124,14 +137,16 @@ class Tracker:
         return changes
 
     def doubts(self, time: float) -> np.ndarray:
-        """(n, 4, 2) quads that deserve a look on the frame at `time`: a word has gone from there."""
-        tracks = self.tracks
-        if self._picture is None or not (gone := tracks.states == GONE).any():
+        """(n, 4, 2) quads that deserve a look on the frame at `time`: a word has gone from there, or was refused."""
+        if self._picture is None:
             return np.empty((0, 4, 2))
+        tracks, refused = self.tracks, self._refusals.due_between(self._picture.time, time)
+        if not (gone := tracks.states == GONE).any():
+            return refused
         due = tracks.changed_at + RESTLESS_SECONDS
         quads = tracks.quads[gone & (self._picture.time < due) & (due <= time)]
         answered = contacts(quads, tracks.quads[tracks.visible])
-        return np.delete(quads, answered.first[answered.clash], axis=0)
+        return np.concatenate([refused, np.delete(quads, answered.first[answered.clash], axis=0)])
 
     def _carry(self, before: Picture, after: Picture, changes: Changes) -> None:
         """Bring the tracks to the new picture."""
@@ -150,19 +165,12 @@ class Tracker:
         if (states != tracks.states).any():
             changes.renamed_lines = self.line_ids.follow(tracks, states, in_sight, after.time)
 
-    def _looked_at(self, picture: Picture, searched: ArrayLike, changed: np.ndarray | None) -> np.ndarray:
-        """The tracks that a detector should have found. It passes over a word near the edge of what it searches."""
-        quads = self.tracks.quads
-        room = np.outer(heights(quads), [0, -SEARCH_ROOM, 0, SEARCH_ROOM])
-        parts = quads_of_boxes(boxes_of_quads(quads) + room).clip(0, picture.size)
-        boxes = quads_of_boxes(np.array(searched, float).reshape(-1, 4))
-        inside = intersections(parts, boxes).sum(axis=1) > 0.98 * areas(parts)
-        return inside if changed is None else inside & touch_any(quads, changed)
-
-    def _take(self, picture: Picture, words: ReadWords, looked_at: np.ndarray, changes: Changes) -> None:
+    def _take(self, picture: Picture, words: ReadWords, looked_at: np.ndarray, changes: Changes) -> ReadWords:
+        """Returns the detections that got no track."""
         tracks = self.tracks
         tracks.states[doubles(tracks)] = ENDED
-        words = words[~fragments(tracks, picture, words.quads)]
+        is_fragment = fragments(tracks, picture, words.quads)
+        passed_over, words = words[is_fragment], words[~is_fragment]
         touching = contacts(words.quads, tracks.quads)
         touching = touching[tracks.visible[touching.second]]
         owners = pair_up(tracks, picture, words, touching)
@@ -173,6 +181,7 @@ class Tracker:
         changes.renamed_lines |= self.line_ids.name(
             self.tracks, words.lines[owners != NOBODY], owners[owners != NOBODY], picture.time
         )
+        return ReadWords.concatenate([passed_over, words[owners == NOBODY]])
 
     def _vote(
         self, picture: Picture, words: ReadWords, owners: np.ndarray, clashes: Contacts, looked_at: np.ndarray

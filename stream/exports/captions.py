@@ -21,7 +21,7 @@ MIDDLE = 0.28, 0.62  # of its height, where a title is likelier than a subtitle
 MAX_GAP = 3.0  # heights between the pieces of one row
 MAX_ROWS_AWAY = 3.5  # heights from the usual place: a second row, or another language
 FURIGANA = 0.72  # the most that its height is of the row's that it stands beside
-_KANA = re.compile("[\u3041-\u30ff ]+")
+_KANA = re.compile("[\u3041-\u30ff]")
 
 
 @dataclass(frozen=True, slots=True)

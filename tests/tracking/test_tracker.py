@@ -337,3 +337,14 @@ def test_two_tracks_on_one_word_become_one():
     (grey, quads), tracker = scene("Harbour"), Tracker()
     assert len(tracker.update(grey, 0, words_of([quads, quads + 1]))) == 2
     assert tracker.update(grey, 0.5, Words.empty()).tracks.tolist() == [1]
+
+
+def test_a_refused_detection_asks_for_a_few_more_looks():
+    (grey, quads), tracker, asked = scene(), Tracker(), []
+    merged = words_of(quads_of_boxes(np.append(quads.min(axis=(0, 1)), quads.max(axis=(0, 1)))))
+    for n in range(120):
+        is_asked = len(tracker.doubts(n / 30)) > 0
+        asked += [n] * is_asked
+        words = tracker.update(grey, n / 30, words_of(quads) if n < 3 else merged if n == 3 or is_asked else None)
+    assert asked == [20, 37]
+    assert len(words) == 1
