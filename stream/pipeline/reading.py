@@ -57,8 +57,8 @@ class _Word:
         earlier = [reading for reading in self.readings if reading.time < time]
         return replace(self, readings=earlier) if earlier and self.longer_at >= time else self
 
-    def has_grown(self, aspect: float, height: float) -> bool:
-        return aspect > self.aspect + LONGER or LARGER * self.height < min(height, LARGER * ENOUGH_HEIGHT)
+    def is_higher(self, height: float) -> bool:
+        return LARGER * self.height < min(height, LARGER * ENOUGH_HEIGHT)
 
     def is_settled(self) -> bool:
         agreeing = [r.score for r in self.readings if self.best and r.text == self.best.text and r.weight > CUT_OFF]
@@ -100,7 +100,8 @@ def _swallowed(words: dict[int, _Word]) -> set[int]:
             part, whole = words[short].best, words[long].best
             if part and whole and part.text and part.text != whole.text and has_at_end(whole.text, part.text):
                 read_beside = (short in each.neighbours for each in words[long].readings if each.text == whole.text)
-                swallowed |= set() if any(read_beside) else {short}
+                if not any(read_beside):
+                    swallowed.add(short)
     return swallowed
 
 
@@ -130,7 +131,7 @@ class Transcriber:
             is_longer = shape[0] > word.aspect + LONGER
             if (word.final and not is_longer) or (word.readings and not is_whole[n]):
                 continue
-            if word.has_grown(*shape):
+            if is_longer or word.is_higher(shape[1]):
                 if is_longer:  # what was read before may have been only part of it
                     word.readings = [replace(reading, weight=reading.weight * CUT_OFF) for reading in word.readings]
                     word.final, word.longer_at = False, time

@@ -19,7 +19,7 @@ SAME_PLACE = 0.25  # px
 
 @dataclass(frozen=True)
 class _Look:
-    """A line, with as much round it as the reader sees."""
+    """A line, with the reader's first margin round it."""
 
     quads: np.ndarray
     pixels: list[np.ndarray]

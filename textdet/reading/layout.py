@@ -9,6 +9,7 @@ from textdet.methods.lines import Lines, join, lines_of, linked_groups
 
 ROW_GAP = 1.6  # heights between two stretches of text that are read as one line, at most
 ROW_OFFSET, ROW_RATIO, ROW_TURN = 0.35, 2.1, 0.2  # and how they may differ: in heights, in height and in radians
+SINGLE = 1.5  # heights
 ODD_HEIGHT = 1.3  # a word reaches no further from the middle of its line than this many times the usual
 
 
@@ -60,6 +61,11 @@ def layout_of(quads: np.ndarray, line_ids: np.ndarray) -> Layout:
     return Layout(lines, members, spans, (depth - shifts[line])[:, None] + np.outer(pieces.heights, [-0.5, 0.5]))
 
 
+def is_single(lines: Lines) -> np.ndarray:
+    """Whether each is so short that it may be one character, which has no direction."""
+    return lines.lengths < SINGLE * lines.heights
+
+
 def rows_of(quads: np.ndarray, line_ids: np.ndarray) -> np.ndarray:
     """Line numbers from 0, with those lines made one that follow each other closely."""
     return rows_among(layout_of(quads, line_ids).lines)[np.unique(line_ids, return_inverse=True)[1]]
@@ -73,6 +79,6 @@ def rows_among(lines: Lines) -> np.ndarray:
     higher, lower = np.maximum(lines.heights[a], lines.heights[b]), np.minimum(lines.heights[a], lines.heights[b])
     offset = np.abs(cross(axes(lines.angles[a])[0], lines.centres[b] - lines.centres[a]))
     turn = np.abs(np.sin(lines.angles[a] - lines.angles[b]))
-    has_no_direction = lines.lengths[b] < 1.5 * lines.heights[b]
+    has_no_direction = is_single(lines)[b]
     same = (offset < ROW_OFFSET * higher) & (higher < ROW_RATIO * lower) & (turn < ROW_TURN * (1 + has_no_direction))
     return linked_groups(len(lines), a[same], b[same])

@@ -78,8 +78,9 @@ class Lexicon:
             return max([0, *(b - min(most - votes[code], OTHER_LANGUAGE) for code, b in self._bonuses(word).items())])
 
         def compound(word: str) -> float:
+            if word.isupper():  # on signs, it would only lend weight to guesses
+                return 0
             cuts = range(LEAST_PART, min(len(word), LONGEST_RUN) - LEAST_PART + 1)
-            cuts = range(0) if word.isupper() else cuts  # on signs, it would only lend weight to guesses
             parts = ((first, whole(word[cut:])) for cut in cuts if (first := whole(word[:cut])))
             return max([0, *(first + second - COMPOUND for first, second in parts if second)])
 

@@ -159,7 +159,8 @@ class Reader:
         outside = (piece.letters.places[[0, -1]] - piece.span) * [-1, 1] if len(piece.letters) else np.zeros(2)
         margins = WORD_MARGIN + (outside / line.heights[0]).clip(0)
         text, score = self._lines.judge(self._lines.read_strips(pyramid, word, margins)[0])
-        score *= not (self._pp_ocr and HAN in text)  # which says only whose turn it is
+        if self._pp_ocr and HAN in text:  # that is no reading, only a sign that the word is PP-OCRv6's
+            score = 0
         readings = [(text, float(expit(logit(score) - LOST_CONTEXT * has_company)))]
         if self._pp_ocr and score < DOUBTFUL:
             readings.append(self._pp_ocr.judge_doubtful(self._pp_ocr.read(pyramid, word, margins)))

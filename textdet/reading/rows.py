@@ -7,7 +7,7 @@ import numpy as np
 from textdet.methods.lines import Lines, lines_of
 from textdet.planes import Pyramid
 from textdet.reading.alphabet import HAN
-from textdet.reading.layout import Layout, layout_of, rows_among, rows_of
+from textdet.reading.layout import Layout, is_single, layout_of, rows_among, rows_of
 from textdet.reading.letters import Letters
 from textdet.reading.line_reader import LineReader, lengthened
 from textdet.words import Words
@@ -17,8 +17,10 @@ MARGIN = 1.3  # beyond each end: room for a dash, a note or an "I" that the dete
 EDGE = 0.9  # a letter this near a strip's end may have more after it...
 EXTENSION, LOOKS = 3.0, 5  # ...and then the strip is lengthened by so much, for so many looks at most
 HALF_LETTER = 0.45
-SINGLE = 1.5  # a line this short may be one character, which has no direction
-COLUMN_ROOM, COLUMN_MARGIN = 1.15, 3.0  # for such a character: its neighbours may be wider, and stand well apart
+COLUMN_ROOM, COLUMN_MARGIN = (
+    1.15,
+    3.0,
+)  # for one character of a column: its neighbours may be wider, and stand well apart
 SURE_LETTER = 0.8
 
 
@@ -68,17 +70,18 @@ def _turned_down(singles: Lines) -> Lines:
 def _in_columns(reader: LineReader, pyramid: Pyramid, rows: Rows) -> np.ndarray:
     """A mask of the rows that are one character of a Chinese or Japanese column, which the detector took for level."""
     lines, hans = rows.layout.lines, np.array([han_count(letters) for letters in rows.letters])
-    is_single = (lines.lengths < SINGLE * lines.heights) & (np.cos(lines.angles) > 0.9) & (hans.sum() > 0.5)
-    downwards = reader.hasty().read_strips(pyramid, _turned_down(lines[is_single]), COLUMN_MARGIN)
-    is_single[is_single] = np.array([han_count(letters) for letters in downwards]) > hans[is_single].clip(1) + 1
-    return is_single
+    turning = is_single(lines) & (np.cos(lines.angles) > 0.9) & (hans.sum() > 0.5)
+    if turning.any():
+        downwards = reader.hasty().read_strips(pyramid, _turned_down(lines[turning]), COLUMN_MARGIN)
+        turning[turning] = np.array([han_count(letters) for letters in downwards]) > hans[turning].clip(1) + 1
+    return turning
 
 
 def _read_to_their_ends(reader: LineReader, pyramid: Pyramid, words: Words) -> Rows:
     """Lines that follow each other closely are one row, and so are those whose letters turn out to."""
     words = replace(words, lines=rows_of(words.quads, words.lines))
     layout = layout_of(words.quads, words.lines)
-    in_column = (layout.lines.lengths < SINGLE * layout.lines.heights) & (np.sin(layout.lines.angles) > 0.9)
+    in_column = is_single(layout.lines) & (np.sin(layout.lines.angles) > 0.9)
     margins, waiting = np.outer(np.where(in_column, COLUMN_MARGIN, MARGIN), [1, 1]), np.ones(len(layout.lines), bool)
     found = [Letters.empty()] * len(layout.lines)
     for looks_left in reversed(range(LOOKS)):
