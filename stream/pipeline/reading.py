@@ -14,6 +14,7 @@ from stream.video.display import Colours
 from textdet.geometry import angles, heights, lengths
 from textdet.planes import Planes
 from textdet.reading.alphabet import is_right_to_left
+from textdet.reading.layout import rows_of
 from textdet.reading.words import ReadWords, is_known, line_text
 from textdet.words import Words
 from tracking.results import LineSummary
@@ -24,6 +25,7 @@ MAX_READINGS = 6  # unless it grows
 LONGER, LARGER = 0.2, 1.3  # it has grown if it is so many heights longer, or so many times as high
 ENOUGH_HEIGHT = 32  # px: a higher word is no easier to read
 CUT_OFF = 0.01  # what is left of the vote of a word that touches the picture's edge
+JUST_GROWN = 0.1  # of a word that is being typed
 WITH_NEIGHBOUR = 0.3  # and of a reading that took in a word beside it, which may yet get a box of its own
 
 ReadLines = Callable[[Planes, Words], ReadWords]
@@ -60,8 +62,13 @@ class _Word:
     def is_higher(self, height: float) -> bool:
         return LARGER * self.height < min(height, LARGER * ENOUGH_HEIGHT)
 
+    def had_just_grown(self, time: float) -> bool:
+        """Then it may still have lacked a full stop, which adds next to no length."""
+        return time - self.longer_at < FIRST_WAIT / 2
+
     def is_settled(self) -> bool:
-        agreeing = [r.score for r in self.readings if self.best and r.text == self.best.text and r.weight > CUT_OFF]
+        full = (r for r in self.readings if r.weight > CUT_OFF and not self.had_just_grown(r.time))
+        agreeing = [r.score for r in full if self.best and r.text == self.best.text]
         return self.looks >= MAX_READINGS or sum((score > AGREED) + (score > CERTAIN) for score in agreeing) > 1
 
     def vote(self, reading: _Reading) -> None:
@@ -113,14 +120,21 @@ def _neighbours(tracks: list[int], lines: list[int]) -> dict[int, Neighbours]:
     }
 
 
+def _in_rows(words: Words) -> Words:
+    """With one id for lines that follow each other closely. Read alone, one would take in the other's words."""
+    row = rows_of(words.quads, words.lines)
+    return Words(words.quads, words.scores, words.lines[np.unique(row, return_index=True)[1]][row])
+
+
 class Transcriber:
     def __init__(self, read: ReadLines) -> None:
         self._read = read
         self._words: dict[int, _Word] = {}
-        self._next_look = np.inf
+        self._time, self._next_look = 0.0, np.inf
 
     def look(self, planes: Planes, time: float, tracks: np.ndarray, words: Words, *, changed: bool = True) -> bool:
         """Read the lines that have a word worth reading, and say whether there were any."""
+        self._time = time
         if not changed and time < self._next_look:
             return False
         height = heights(words.quads).clip(1)
@@ -140,8 +154,9 @@ class Transcriber:
             if not word.looks or not word.is_settled():
                 wanted[n] = time >= word.next_look
                 self._next_look = min(self._next_look, word.next_look)
-        rows = np.flatnonzero(np.isin(words.lines, words.lines[wanted]))
-        if len(rows):
+        if wanted.any():
+            words = _in_rows(words)
+            rows = np.flatnonzero(np.isin(words.lines, words.lines[wanted]))
             read = self._read(planes, words[rows])
             rows = rows[read.sources]
             inverted = np.cos(angles(read.quads) - angles(words.quads[rows])) < 0
@@ -150,18 +165,23 @@ class Transcriber:
             columns = read.texts, read.text_scores.tolist(), read.spaced.tolist(), inverted.tolist(), weights.tolist()
             for track, text, score, spaced, turned, weight in zip(tracks[rows].tolist(), *columns, strict=True):
                 if not (word := self._words[track]).final:
-                    weight *= score**2 + 0.02
+                    weight *= max(score**2, 0.02) * (JUST_GROWN if word.had_just_grown(time) else 1)
                     word.vote(_Reading(text, score, spaced, turned, weight, neighbours[track], time))
                     word.next_look, word.looks = (
                         time + min(FIRST_WAIT * 2**word.looks, LONGEST_WAIT),
                         min(word.looks + 1, MAX_READINGS),
                     )
-        return bool(len(rows))
+        return bool(wanted.any())
 
     def text(self, track: int) -> tuple[str | None, float | None]:
         """A track's text so far, and its score."""
         best = self._words[track].best if track in self._words else None
         return (best.text, round(best.score, 3)) if best and is_known(best.text) else (None, None)
+
+    def is_reading(self, line: LineSummary, open_tracks: Collection[int]) -> bool:
+        """Whether a line that is over should wait for more readings of its words, as early in a fade."""
+        words = (self._words[track] for track in line.tracks if track in open_tracks and track in self._words)
+        return self._time < line.end + LONGEST_WAIT and not all(word.final or word.is_settled() for word in words)
 
     def finish(self, line: LineSummary) -> None:
         """Give a line that is over its text, and put its tracks in written order. Their texts are then final."""

@@ -66,3 +66,16 @@ def test_a_part_that_its_neighbour_took_in_is_not_given_twice(together, expected
         transcriber.look(planes, time, tracks, words[tracks])
     transcriber.finish(line := LineSummary(1, 0, 0, 0, 2, [], [], True, [0, 1]))
     assert line.text == expected
+
+
+def test_a_full_stop_that_is_typed_last_is_read():
+    def read(_, words):
+        return replace(ReadWords.unread(words), texts=np.array([shown], object), text_scores=np.ones(1))
+
+    transcriber = Transcriber(read)
+    for frame, shown in enumerate(["nig", "nigh", "night"] + ["night."] * 20):
+        quads = quads_of_boxes(np.array([[20.0, 50, 20 + 20 * len(shown.strip(".")), 80]]))
+        transcriber.look(
+            Planes.from_rgb(sign()[0]), frame * 0.12, np.array([1]), Words(quads, np.ones(1), np.ones(1, int))
+        )
+    assert transcriber.text(1)[0] == "night."
