@@ -6,7 +6,8 @@ import re
 import warnings
 from typing import IO
 
-from stream.exports.captions import Row, find_cues, row_of
+from stream.exports.caption_rows import Row, row_of
+from stream.exports.captions import find_cues
 from stream.exports.entries import Entry
 
 # SubRip has no escapes, and players obey <i>, {\\an8} and \\N. These look alike and mean nothing to them.
