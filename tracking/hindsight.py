@@ -129,7 +129,7 @@ class Hindsight:
         for later, frame in pairwise(reversed(self._held)) if len(ghosts) else ():
             shortened = np.empty(0, int)
             if not (followed and ghosts.still.all() and frame.picture.looks_like(followed)):
-                shortened, followed = shorten(ghosts, frame.picture), frame.picture
+                shortened, followed = shorten(ghosts, later.picture, frame.picture), frame.picture
                 follower.follow(ghosts, later.picture, frame.picture)
             later.picture.forget_halvings()
             began = np.array([self._tracker.line_ids.began_at(line) for line in ghosts.lines.tolist()])

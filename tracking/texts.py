@@ -14,6 +14,7 @@ SURE = 0.7  # the score from which a reading can contradict another
 ILLEGIBLE = 0.25
 SURE_MARK, MARKS = 0.9, string.punctuation + "—"
 CARET = "|"
+_LOOK_ALIKES = str.maketrans("ICOSUVWXZ", "lcosuvwxz")  # only the rest of a word tells them apart
 
 # Reads the lines of some words on a picture, and gives each word its share.
 ReadLines = Callable[[Picture, Words], ReadWords]
@@ -30,7 +31,7 @@ class Verdicts:
 
 def _begins(longer: str, shorter: str, score: float) -> bool:
     """Even letters that cannot be read can be counted. A doubtful mark at the end may be half a letter, or a caret."""
-    longer, shorter = longer.replace("I", "l"), shorter.replace("I", "l")  # only the rest of a word tells them apart
+    longer, shorter = longer.translate(_LOOK_ALIKES), shorter.translate(_LOOK_ALIKES)
     stem = shorter.removesuffix(CARET) if score >= SURE_MARK else shorter.rstrip(MARKS)
     return bool(stem) and longer.startswith(stem) and (stem == shorter or longer.rstrip(MARKS) != stem)
 
