@@ -12,7 +12,7 @@ from fontTools.ttLib import TTFont
 
 RATE = 25
 LEAST_EM = 17  # px: Latin letters are then about 16 px from top to tail
-KINDS = "plain", "plain", "plain", "two rows", "repeats", "fade", "top", "karaoke", "typewriter"
+KINDS = "plain", "plain", "plain", "two rows", "repeats", "fade", "top", "karaoke", "typewriter", "watermark"
 
 
 @dataclass(frozen=True)
@@ -92,6 +92,19 @@ def _events(kind: str, text: str, first: int, stop: int) -> list[pysubs2.SSAEven
     return [event(first, stop, tags.get(kind, "") + text)]
 
 
+def _add_watermark(rng: Random, script: pysubs2.SSAFile, width: int) -> None:
+    """A faint name in the subtitles' row, which the longest of them nearly touch."""
+    style = script.styles["Default"]
+    style.marginl = style.marginr = round(width * 0.28)
+    script.styles["Mark"] = mark = pysubs2.SSAStyle(style.fontname, style.fontsize * rng.uniform(0.8, 1.3), bold=True)
+    mark.primarycolor, mark.outline, mark.shadow = pysubs2.Color(255, 255, 255, rng.randint(60, 150)), 0, 0
+    mark.alignment, mark.marginv = pysubs2.Alignment.BOTTOM_LEFT, style.marginv
+    mark.marginl = round(width * 0.73)
+    script.append(
+        pysubs2.SSAEvent(0, script[-1].end, rng.choice(["filmbox", "TV7 HD", "example.org"]), layer=1, style="Mark")
+    )
+
+
 def make_clip(
     rng: Random, kind: str, sentences: tuple[str, ...], font: tuple[str, Path], footage: Path, out: Path, cues: int = 8
 ) -> None:
@@ -111,5 +124,7 @@ def make_clip(
         script.extend(_events(kind, text, frame, stop))
         truth.extend(_events("plain", text, frame, stop))
         frame = stop + gap
+    if kind == "watermark":
+        _add_watermark(rng, script, size[0])
     burn(script, footage, font[1].parent, out, size, rng.uniform(0, 3))
     truth.save(str(out.with_suffix(".srt")))

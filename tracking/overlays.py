@@ -132,7 +132,9 @@ class Overlays:
         gone |= never_moved & lines.any(gone) & altered
         # A pointer on one long word leaves its line much the same, and takes no others along.
         is_vacated = lines.mean(match.similarity, stood) < MUCH_THE_SAME
-        gone |= never_moved & is_vacated & (lines.mean(gone, stood) > 0.5)
+        # A word that is untouched where the rest leave a blank was never one of them.
+        is_left_over = ~changed & says.same & (lines.mean(scores, gone) < ILLEGIBLE)
+        gone |= never_moved & is_vacated & (lines.mean(gone, stood) > 0.5) & ~is_left_over
         tracks.changed_at[gone], tracks.place_texts[gone], tracks.vacated[gone] = (
             picture.time,
             texts[gone],

@@ -50,6 +50,11 @@ class _Member:
     seconds: float = 0
     last_seen: float = 0
 
+    def stood_beside(self, other: "_Member") -> bool:
+        """Whether the two came and went together. Then neither took the other's place, even if their boxes overlap."""
+        apart = abs(self.last_seen - other.last_seen) + abs(self.seconds - other.seconds)
+        return apart < FLEETING * min(self.seconds, other.seconds)
+
 
 @dataclass
 class _Line:
@@ -89,7 +94,9 @@ class _Line:
         fleeting = FLEETING * max(member.seconds for member in self.members.values()) * is_still
         lasting = [t for t, m in self.members.items() if m.seconds >= fleeting or m.last_seen >= self.end - fleeting]
         for track in sorted(lasting, key=lambda track: -self.members[track].seconds):
-            (start, stop), others = self.members[track].span, (self.members[other].span for other in kept)
+            member = self.members[track]
+            others = (self.members[other].span for other in kept if not member.stood_beside(self.members[other]))
+            start, stop = member.span
             shares = (max(min(stop, b) - max(start, a), 0) / max(min(stop - start, b - a), 1e-6) for a, b in others)
             if sum(shares) < SAME_PLACE:
                 kept.append(track)

@@ -229,7 +229,8 @@ class Tracker:
         if (blind := ~tracks.followable[rows]).any():
             filtered = self._follower.unmeasured.update(old[blind], tracks.velocities[rows[blind]], quads[blind])
             new[blind], tracks.velocities[rows[blind]] = filtered
-        whole = fresh | (growth >= 0.9) | ~tracks.covered(picture)[rows]
+        reads_the_same = (words.texts == tracks.texts[rows]) & (words.text_scores > SURE)
+        whole = fresh | (growth >= 0.9) | reads_the_same | ~tracks.covered(picture)[rows]
         # A template of a word that is fading out would be one of its background, which stays.
         reads_worse = words.text_scores < tracks.text_scores[rows]
         if len(waning := np.flatnonzero(~fresh & tracks.anchored[rows] & reads_worse)):

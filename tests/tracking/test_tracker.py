@@ -348,3 +348,15 @@ def test_a_refused_detection_asks_for_a_few_more_looks():
         words = tracker.update(grey, n / 30, words_of(quads) if n < 3 else merged if n == 3 or is_asked else None)
     assert asked == [20, 37]
     assert len(words) == 1
+
+
+def test_a_word_that_is_typed_is_followed_back_to_its_first_stroke():
+    frames = [scene("")] * 5 + [scene("Illinois"[:count]) for count in range(1, 9)] + [scene("Illinois")] * 10
+    assert run_with_hindsight(frames)[1] == [(5, 22)]
+
+
+@pytest.mark.parametrize(("added", "lines"), [("Meet me there", 2), ("Meet", 1)])
+def test_many_words_that_come_at_once_beside_an_old_one_are_another_line(added, lines):
+    frames = [scene("TV7")] * 30 + [scene(f"TV7 {added}")] * 40
+    results, _ = run_with_hindsight(frames)
+    assert len({line for words in results for line in words.lines}) == lines

@@ -113,8 +113,8 @@ class LineNet(nn.Module):
 
     def forward(self, strips: Tensor) -> Tensor:
         features = self.stem[:3](_level(strips, 16))
-        for deeper, narrower in zip(self.deeper, self.stem[3:], strict=True):
-            features = narrower(deeper(features))
+        features = self.stem[3](self.deeper[0](features))
+        features = self.stem[4](self.deeper[1](features))
         for layer in self.context:
             features = features + layer(features)
         pairs = self.head(features).reshape(strips.shape[0], line_net.OUTPUTS, 2, -1)
