@@ -10,7 +10,7 @@ from textdet.reading.words import ReadWords
 from textdet.runtime.table import Table
 from tracking.appearance import ALIGNED, NEARBY, cell_counts, compare
 from tracking.picture import Picture
-from tracking.tracks import EVERY_LETTER, HIDDEN, VISIBLE, WHOLE, Tracks, centres, distances
+from tracking.tracks import EVERY_LETTER, HIDDEN, WHOLE, Tracks, centres, distances
 
 SAME_BOX = 0.5  # IoU
 SAME_BOX_UNSEEN = 0.2  # for a word with no edges to follow, whose box is only predicted
@@ -53,8 +53,7 @@ def _recognise(tracks: Tracks, lost: np.ndarray, picture: Picture, quads: np.nda
     pixels_away, word = (part.ravel() for part in KDTree(centres(quads)).query(centres(tracks.quads[lost]), count))
     row = np.repeat(lost, count)
     known, height = tracks.quads[row], np.maximum(heights(tracks.quads[row]), 1)
-    heights_away = pixels_away / height
-    share_of_reach = heights_away / REACH
+    share_of_reach = pixels_away / height / REACH
     length_ratio = lengths(quads[word]) / np.maximum(lengths(known), 1)
     plausible = (share_of_reach < 1) & (length_ratio > 0.7) & (length_ratio < 1.4)
     at_detection = known + centres(quads[word] - known)[:, None]
@@ -62,11 +61,7 @@ def _recognise(tracks: Tracks, lost: np.ndarray, picture: Picture, quads: np.nda
 
     alike_as_a_whole = match.similarity > SAME_LOOK + (FAR_LOOK - SAME_LOOK) * share_of_reach
     alike_in_every_letter = match.cells.min(axis=1) > 0.8 * EVERY_LETTER
-    # Moving text is seldom replaced in place, so there the predicted box is nearly proof enough.
-    where_predicted = ~tracks.still[row] & (match.similarity > VISIBLE) & (heights_away < 0.5)
-    stayed_on_detection = distances(match.quads, at_detection) < 0.6 * height
-    same = (alike_as_a_whole & alike_in_every_letter) | where_predicted
-    same &= stayed_on_detection & ~tracks.would_leap(match.quads, row)
+    same = alike_as_a_whole & alike_in_every_letter & ~tracks.would_leap(match.quads, row)
     return [word[same], row[same], (match.similarity * (1 - share_of_reach / 2))[same]]
 
 

@@ -8,7 +8,6 @@ from tracking.appearance import ALIGNED, IN_PLACE, SEARCHED, Matches, cell_count
 from tracking.flow import measure_flow, measure_jump
 from tracking.kalman import DETECTION_NOISE, FLOW_NOISE, CornerFilter, largest_swerve
 from tracking.picture import Picture
-from tracking.templates import RESHAPE
 from tracking.texts import ReadLines
 from tracking.tracks import (
     DETECTED,
@@ -67,12 +66,9 @@ class Follower:
         went, vouched = self._overlays.departures(tracks, after, match, seen, still)
         seen = (seen | vouched) & ~went
         # A word that had not stood for long may merely be blurred by a jolt.
-        gone = (went & (still | tracks.anchored)) | (was_gone & ~back) | overlays.faded(tracks, seen)
+        gone = (went & (still | tracks.anchored)) | (was_gone & ~back)
 
         quads, velocities = self._measured.update(coasted, tracks.velocities, match.quads)
-        # A poor match does not measure a box's shape, so nothing would stop it from stretching on for ever.
-        shared = centres(velocities)[:, None]
-        velocities = np.where((match.similarity > RESHAPE)[:, None, None], velocities, shared)
         placed = seen & (still | ~tracks.visible)
         quads[placed], velocities[placed] = match.quads[placed], (tracks.velocities * ~still[:, None, None])[placed]
         if (lost := followable & ~seen).any():

@@ -8,7 +8,6 @@ from itertools import count, pairwise
 import numpy as np
 from numpy.typing import ArrayLike
 
-from textdet.geometry import lengths
 from textdet.words import Words
 from tracking.association import SAME_BOX, contacts
 from tracking.evidence import Belief, is_believed
@@ -17,7 +16,7 @@ from tracking.picture import Picture
 from tracking.results import TrackedWords
 from tracking.texts import ReadLines
 from tracking.tracker import Changes, Sightings, Tracker
-from tracking.tracks import EVERY_LETTER, GONE, HIDDEN, Identity, Tracks
+from tracking.tracks import EVERY_LETTER, GONE, HIDDEN, Identity
 from tracking.typed import shorten
 
 Settled = tuple[TrackedWords, list[int]]  # a frame's words, and the ids of the tracks now known to be over
@@ -32,12 +31,6 @@ class _Held:
 
 def _among(identities: np.ndarray, some: set[Identity]) -> np.ndarray:
     return np.fromiter(map(some.__contains__, identities), bool, len(identities))
-
-
-def _known_already(ghosts: Tracks, known: Sightings) -> np.ndarray:
-    """Whether each has a box on this frame that is at least as long."""
-    known_lengths = dict(zip(known.identities, lengths(known.quads), strict=True))
-    return lengths(ghosts.quads) <= [known_lengths.get(identity, 0) for identity in ghosts.identities]
 
 
 class Hindsight:
@@ -127,14 +120,13 @@ class Hindsight:
         ghosts.velocities[:] *= -1
         followed: Picture | None = None  # the last that differed from those after it
         for later, frame in pairwise(reversed(self._held)) if len(ghosts) else ():
-            shortened = np.empty(0, int)
             if not (followed and ghosts.still.all() and frame.picture.looks_like(followed)):
-                shortened, followed = shorten(ghosts, later.picture, frame.picture), frame.picture
+                followed = frame.picture
+                shorten(ghosts, later.picture, frame.picture)
                 follower.follow(ghosts, later.picture, frame.picture)
             later.picture.forget_halvings()
             began = np.array([self._tracker.line_ids.began_at(line) for line in ghosts.lines.tolist()])
             ghosts.states[began > frame.picture.time] = HIDDEN
-            ghosts.states[shortened[_known_already(ghosts[shortened], frame.sightings)]] = HIDDEN
             if not ghosts.visible.any():
                 break
             known = frame.sightings

@@ -10,7 +10,6 @@ import numpy as np
 
 from textdet.words import Words
 from tracking.appearance import MAX_CELLS, Matches, cell_counts
-from tracking.association import contacts
 from tracking.picture import Picture
 from tracking.texts import ILLEGIBLE, SURE, ReadLines, verdicts
 from tracking.tracks import EVERY_LETTER, FOUND_AGAIN, GONE, SUDDEN_DROP, VISIBLE, WHOLE, Tracks
@@ -148,15 +147,11 @@ class Overlays:
         just_went = (np.abs(picture.time - tracks.changed_at) < RESTLESS_SECONDS) & ~tracks.vacated
         if not (asking := stirred(tracks, unmoved) & (looks_whole | just_went)).any():
             return asking
-        lines, rows = _Lines.of(tracks), np.flatnonzero(asking)
-        taken = contacts(tracks.quads[rows], tracks.quads[tracks.visible])
-        asking[rows[taken.first[taken.clash]]] = False  # a new track has their place
-        asking &= lines.mean(unmoved.similarity, asking | tracks.visible | (tracks.states == GONE)) > VISIBLE
+        lines = _Lines.of(tracks)
         texts, scores = self._texts(tracks, (asking | tracks.visible) & lines.any(asking), picture)
         says = verdicts(tracks.texts, tracks.text_scores, texts, scores)
         restored = (tracks.cells - unmoved.cells).max(axis=1) < _limits(tracks)
         back = asking & looks_whole & (says.same | (restored & ~says.different))
-        back &= lines.mean(back | tracks.visible) > 0.5
 
         since = verdicts(tracks.place_texts, scores, texts, scores)
         again = np.abs(unmoved.cells - tracks.place_cells).max(axis=1) > SURE_CHANGE * WORTH_READING * (1 + self._reads)
@@ -170,12 +165,3 @@ class Overlays:
     @property
     def _reads(self) -> bool:
         return self._read is not None
-
-
-def faded(tracks: Tracks, seen: np.ndarray) -> np.ndarray:
-    """The words of anchored lines of which the last has just gone out of sight: faded, or covered where they stand."""
-    lost = tracks.visible & tracks.anchored & ~seen
-    if not lost.any():
-        return lost
-    lines = _Lines.of(tracks)
-    return tracks.anchored & ~seen & lines.any(lost) & ~lines.any(seen)

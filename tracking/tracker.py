@@ -11,7 +11,6 @@ from textdet.geometry import areas, boxes_of_quads, heights, intersections, leng
 from textdet.reading.words import ReadWords
 from textdet.runtime.table import Table
 from textdet.words import Words
-from tracking.appearance import templates_of
 from tracking.association import NOBODY, Contacts, contacts, doubles, fragments, pair_up, turned_like, typed_on
 from tracking.follow import Follower
 from tracking.line_ids import LineIds
@@ -19,7 +18,7 @@ from tracking.overlays import RESTLESS_SECONDS, calm_down
 from tracking.picture import Picture
 from tracking.refusals import Refusals
 from tracking.results import ORIGINS, TrackedWords
-from tracking.texts import ILLEGIBLE, SURE, ReadLines, verdicts
+from tracking.texts import SURE, ReadLines, verdicts
 from tracking.tracks import DETECTED, ENDED, GONE, TRACKED, Identity, Tracks, centres, distances
 
 MAX_HIDDEN_SECONDS = 1.3
@@ -29,7 +28,6 @@ WINNER_VOTES = 1.0  # a box that has ousted another starts ahead, or a detector 
 MIN_GAIN = 0.3  # of the way to a detection. Following is steadier than the detector, so not all the way
 DISTRUST = 5  # the power of its score, against the word's usual one, by which a poor detection counts for less
 SEARCH_ROOM = 0.4  # heights above and below a word that must be searched for it to count as missed
-FADED = 0.6  # of its contrast
 STILL_SLACK = 0.35  # heights that a detection may differ from a still box without moving it
 
 
@@ -141,10 +139,9 @@ class Tracker:
         if self._picture is None:
             return np.empty((0, 4, 2))
         tracks, refused = self.tracks, self._refusals.due_between(self._picture.time, time)
-        if not (gone := tracks.states == GONE).any():
-            return refused
         due = tracks.changed_at + RESTLESS_SECONDS
-        quads = tracks.quads[gone & (self._picture.time < due) & (due <= time)]
+        if not len(quads := tracks.quads[(tracks.states == GONE) & (self._picture.time < due) & (due <= time)]):
+            return refused
         answered = contacts(quads, tracks.quads[tracks.visible])
         return np.concatenate([refused, np.delete(quads, answered.first[answered.clash], axis=0)])
 
@@ -190,15 +187,13 @@ class Tracker:
         one keyframe's say, yet a wrong first box does not last. A track with no detection at all has a miss."""
         tracks = self.tracks
         unpaired = tracks.visible & ~np.isin(np.arange(len(tracks)), owners)
-        rivals, length, score, legibility = (
+        rivals, length, score = (
             np.bincount(clashes.second, values[clashes.first], len(tracks))
-            for values in (np.ones(len(words)), lengths(words.quads), words.scores, words.text_scores)
+            for values in (np.ones(len(words)), lengths(words.quads), words.scores)
         )
         longer = length > lengths(tracks.quads)
-        # As a caption does that was first found while it faded in.
-        reads_better = tracks.still & (tracks.text_scores < ILLEGIBLE) & (legibility > SURE * rivals)
-        votes = np.where((longer & tracks.cut_off) | reads_better, MAX_VOTES, score / np.maximum(rivals, 1))
-        tracks.votes[:] -= votes * (unpaired & (longer | reads_better | ~tracks.covered(picture)))
+        votes = np.where(longer & tracks.cut_off, MAX_VOTES, score / np.maximum(rivals, 1))
+        tracks.votes[:] -= votes * (unpaired & (longer | ~tracks.covered(picture)))
 
         missed = unpaired & looked_at & (rivals == 0)
         tracks.misses[:] = np.where(rivals > 0, 0, tracks.misses + missed)
@@ -231,11 +226,6 @@ class Tracker:
             new[blind], tracks.velocities[rows[blind]] = filtered
         reads_the_same = (words.texts == tracks.texts[rows]) & (words.text_scores > SURE)
         whole = fresh | (growth >= 0.9) | reads_the_same | ~tracks.covered(picture)[rows]
-        # A template of a word that is fading out would be one of its background, which stays.
-        reads_worse = words.text_scores < tracks.text_scores[rows]
-        if len(waning := np.flatnonzero(~fresh & tracks.anchored[rows] & reads_worse)):
-            edges = templates_of(picture, new[waning])["edges"]
-            whole[waning] &= edges > FADED * tracks.templates["edges"][rows[waning]]
         tracks.rebase(rows[whole], picture, new[whole])
         tracks.texts[rows[whole]], tracks.text_scores[rows[whole]] = words.texts[whole], words.text_scores[whole]
         tracks.origins[rows] = DETECTED

@@ -30,12 +30,12 @@ def _lost_its_end(quads: np.ndarray, shares: np.ndarray, later: Picture, earlier
     return (similarity > WHOLE) & (head_edges > UNFADED) & (tail_edges < LESS_INK * head_edges)
 
 
-def shorten(tracks: Tracks, later: Picture, earlier: Picture) -> np.ndarray:
-    """Cut each still word back to the letters that it had on the `earlier` picture. Returns the rows that were cut."""
+def shorten(tracks: Tracks, later: Picture, earlier: Picture) -> None:
+    """Cut each still word back to the letters that it had on the `earlier` picture."""
     cells = compare(tracks.templates, earlier, tracks.quads, tracks.still, IN_PLACE).cells
     changed = tracks.cells - cells > CHANGE
     if not (differs := tracks.still & changed.any(axis=1)).any():
-        return np.empty(0, int)
+        return
     # A word that zooms or turns about its start loses its last letters too, until it is aligned.
     aligned = compare(tracks.templates, earlier, tracks.quads, differs, ALIGNED).cells
     rows = np.flatnonzero(differs & (tracks.cells - aligned > CHANGE).any(axis=1))
@@ -46,4 +46,3 @@ def shorten(tracks: Tracks, later: Picture, earlier: Picture) -> np.ndarray:
     is_cut = _lost_its_end(quads, steady, later, earlier)
     tracks.rebase(rows[is_cut], earlier, _stretch(quads, 0, inked)[is_cut])
     tracks.texts[rows[is_cut]] = ""
-    return rows[is_cut]
