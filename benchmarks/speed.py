@@ -1,6 +1,6 @@
 """Every headline speed, each beside its peer in the same run. The machine must be idle.
 
-    python benchmarks/speed.py DATA [stills|video|kinds|start|archive]...
+    python benchmarks/speed.py DATA [stills|video|kinds|start|drawing|archive]...
 
 Commands are timed whole, start-up included, and so are the plain decoder and transcoder. Each runs three times, or as
 often as the variable ROUNDS says.
@@ -13,12 +13,15 @@ from functools import partial
 from pathlib import Path
 
 import cv2
+import numpy as np
 import peer
 from editor import record_editor
 from timing import COMMAND, Cost, cpu_in_turn, encode, repeated, run, runs_in_turn, sampled, textdet
 
 from stream.cli.terminal import print_table
+from stream.render.drawing import Overlay
 from textdet import Detector, Planes, read_image
+from textdet.geometry import quads_of_boxes
 from textdet.images import list_images
 from textdet.mser.regions import extract_regions
 from textdet.planes import Pyramid
@@ -96,7 +99,32 @@ def start(data: Path, scratch: Path) -> Iterator[Row]:
     )
     yield "--help", "Python doing nothing", min(run(COMMAND, "--help") for _ in range(3)).wall, python
     yield "track, one second", "decoding", min(textdet("track", second) for _ in range(3)).wall, decoding
-    yield "  the first run", "decoding", textdet("track", second, NUMBA_CACHE_DIR=str(scratch / "cold")).wall, decoding
+    call = partial(
+        run, sys.executable, "-c", f"import stream; stream.save_tracks({str(data / MOVING[0])!r}, 'tracks.json')"
+    )
+    costs = runs_in_turn(call, partial(textdet, "track", data / MOVING[0]))
+    yield "save_tracks, five seconds", "the command", *(cost.wall for cost in costs)
+    yield (
+        "track, one second, the first run",
+        "decoding",
+        textdet("track", second, NUMBA_CACHE_DIR=str(scratch / "cold")).wall,
+        decoding,
+    )
+
+
+def drawing(_: Path, __: Path) -> Iterator[Row]:
+    corners = np.mgrid[20:1900:75, 10:1050:26].reshape(2, -1).T[:1000]
+    quads, ids, overlay = (
+        quads_of_boxes(np.hstack([corners, corners + np.array([60.0, 14])])),
+        np.arange(1000),
+        Overlay("id"),
+    )
+    pictures = [Planes.from_rgb(np.zeros((1080, 1920, 3), np.uint8))] * 50
+    calls = [
+        lambda picture: overlay.draw(picture.channels, quads, ids, ids, np.full(1000, None)),
+        lambda picture: cv2.polylines(picture.y, quads.astype(np.int32), True, 255, 2, cv2.LINE_AA),
+    ]
+    yield "drawing 1,000 boxes, CPU", "cv2.polylines on one plane", *cpu_in_turn(calls, pictures)
 
 
 def archive(data: Path, scratch: Path) -> Iterator[Row]:
@@ -117,7 +145,7 @@ def main(data: Path, parts: list[str]) -> None:
     rows: list[tuple] = [("work", "beside", "ours, s", "theirs, s", "ours / theirs", "theirs / ours")]
     with tempfile.TemporaryDirectory() as scratch:
         textdet("track", data / MOVING[0])  # fills Numba's cache
-        for part in stills, video, kinds, start, archive:
+        for part in stills, video, kinds, start, drawing, archive:
             for work, beside, ours, theirs in part(data, Path(scratch)) if part.__name__ in parts or not parts else ():
                 rows.append((work, beside, float(ours), float(theirs), f"{ours / theirs:.2f}", f"{theirs / ours:.2f}"))
     print_table(rows)
