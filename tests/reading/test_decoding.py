@@ -8,10 +8,10 @@ import pytest
 from textdet import TextdetError
 from textdet.reading.alphabet import SYMBOLS, is_right_to_left, reordered, spelt
 from textdet.reading.beam import best_text
-from textdet.reading.letters import decode
+from textdet.reading.letters import Letters, decode
 from textdet.reading.lexicon import Lexicon
 from textdet.reading.line_reader import LEXICON
-from textdet.reading.words import divided, line_text
+from textdet.reading.words import divided, line_text, with_spaces_at_gaps
 from textdet.runtime.models import SHIPPED
 
 
@@ -123,3 +123,17 @@ def test_sure_letters_give_their_own_words_however_the_detector_cut_them(seed):
 def test_two_known_words_may_be_one():
     steps = [*"the name", {"": 0.97, " ": 0.03}, *"space"]
     assert decode(logits_of(steps), Lexicon(SHIPPED / LEXICON)).text == "the namespace"
+
+
+@pytest.mark.parametrize(
+    ("text", "places", "expected"),
+    [
+        ("好的走吧", [5, 15, 30, 40], "好的 走吧"),
+        ("好？走吧", [5, 15, 30, 40], "好？走吧"),
+        ("好的走吧", [0, 15, 30, 45], "好的走吧"),
+    ],
+    ids=["clauses", "a wide mark", "widely set"],
+)
+def test_a_gap_between_boxes_of_chinese_may_be_a_space(text, places, expected):
+    letters = Letters(np.array(list(text)), np.array(places, float), np.ones(4))
+    assert with_spaces_at_gaps(letters, np.array([[0.0, 20], [25, 45]]), 10).text == expected

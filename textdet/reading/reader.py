@@ -17,15 +17,17 @@ from textdet.reading.layout import Layout
 from textdet.reading.letters import Letters
 from textdet.reading.line_reader import LineReader
 from textdet.reading.pp_ocr import PpOcr
-from textdet.reading.rows import Rows, han_count, read_rows
-from textdet.reading.words import LEGIBLE, Piece, ReadWords, divided
+from textdet.reading.rows import Rows, han_count, overhangs, read_rows
+from textdet.reading.words import LEGIBLE, Piece, ReadWords, divided, with_spaces_at_gaps
 from textdet.words import Words
 
 DOUBTFUL = 0.9  # a word that scores less is read again by itself
 WORD_MARGIN = 0.2  # heights at each end of such a word
 LOST_CONTEXT = 1.0  # the log odds that such a reading loses by not seeing the rest of its line
-SURE_LETTER = 0.85
-HAN_MARGIN = 0.8  # heights beyond the outermost character
+SURE_LETTER, LIKELY_LETTER = 0.85, 0.65
+# Heights before the place of a line's first letter, and after that of its last: our reader marks a Chinese character
+# near its start. With more room, PP-OCRv6 makes characters up from the ground beside a subtitle's box.
+HAN_MARGINS = 0.35, 0.85
 # What PP-OCRv6 cannot read: the marks of Vietnamese, and the scripts from Greek to Hangul.
 _OURS_ALONE = re.compile("[\u0111\u0309\u031b\u0323\u0370-\u11ff]")
 _MESSAGES = {
@@ -93,6 +95,8 @@ class Reader:
         for n, members in enumerate(layout.members):
             line = layout.lines[n : n + 1]
             letters, by_pp_ocr = self._in_its_script(pyramid, line, found[n])
+            if by_pp_ocr:
+                letters = with_spaces_at_gaps(letters, layout.spans[members], line.heights[0])
             pieces = divided(letters, layout.spans[members], line.heights[0], recut=recut)
             right_to_left, ours_alone = is_right_to_left(letters.text), self._thorough and _is_ours_alone(letters)
             for piece, following in zip_longest(pieces, pieces[1:]):
@@ -144,9 +148,8 @@ class Reader:
         """The line's letters, and whether they are PP-OCRv6's."""
         if self._pp_ocr is None or han_count(letters) < 0.5:
             return _without_guesses(letters), False
-        places = letters.places[letters.symbols != " "]
-        beyond = (np.array([-places[0], places[-1]]) - line.lengths[0] / 2) / line.heights[0]
-        return self._pp_ocr.read(pyramid, line, np.maximum(beyond + HAN_MARGIN, HAN_MARGIN)), True
+        margins = np.maximum(overhangs(line, [letters], LIKELY_LETTER)[0] + HAN_MARGINS, WORD_MARGIN)
+        return self._pp_ocr.read(pyramid, line, margins), True
 
     def _by_itself(
         self, pyramid: Pyramid, line: Lines, piece: Piece, quad: np.ndarray, *, has_company: bool

@@ -32,7 +32,7 @@ class Rows:
     margins: np.ndarray  # (n, 2) how far each row was read before its start and beyond its end
 
 
-def _overhangs(lines: Lines, found: list[Letters], least_chance: float) -> np.ndarray:
+def overhangs(lines: Lines, found: list[Letters], least_chance: float) -> np.ndarray:
     """(n, 2) how far letters lie before the start of each line and beyond its end; negative if none do."""
     places = [letters.places[(letters.chances > least_chance) & (letters.symbols != " ")] for letters in found]
     reaches = np.array([(-some.min(initial=np.inf), some.max(initial=-np.inf)) for some in places]).reshape(-1, 2)
@@ -46,14 +46,14 @@ def _running_on(
 
     Most often the last letter is only a dash or a stop, so a short strip is tried before the whole row is read again.
     """
-    may_run_on = _overhangs(lines, found, 0) > margins - EDGE
-    may_run_on &= _overhangs(lines, found, SURE_LETTER) > margins - MARGIN
+    may_run_on = overhangs(lines, found, 0) > margins - EDGE
+    may_run_on &= overhangs(lines, found, SURE_LETTER) > margins - MARGIN
     row, end = np.nonzero(may_run_on)
     is_end, lines = end[:, None] == [0, 1], lines[row]
     far = margins[row, end] + MARGIN
     near = 3 * MARGIN - far - lines.lengths / lines.heights  # negative: the strip is only the row's tip, 3 margins long
     tips = reader.hasty().read_strips(pyramid, lines, np.where(is_end, far[:, None], near[:, None]))
-    may_run_on[row, end] = _overhangs(lines, tips, 0)[is_end] > margins[row, end] - HALF_LETTER
+    may_run_on[row, end] = overhangs(lines, tips, 0)[is_end] > margins[row, end] - HALF_LETTER
     return may_run_on
 
 
@@ -88,10 +88,10 @@ def _read_to_their_ends(reader: LineReader, pyramid: Pyramid, words: Words) -> R
         readings = reader.read_strips(pyramid, layout.lines[waiting], margins[waiting])
         for n, letters in zip(np.flatnonzero(waiting), readings, strict=True):
             found[n] = letters
-        overhangs = _overhangs(layout.lines, found, SURE_LETTER)
-        if not looks_left or (overhangs[waiting] <= 0).all():
+        beyond = overhangs(layout.lines, found, SURE_LETTER)
+        if not looks_left or (beyond[waiting] <= 0).all():
             break
-        row = rows_among(lengthened(layout.lines, overhangs.clip(0)))
+        row = rows_among(lengthened(layout.lines, beyond.clip(0)))
         _, first, pieces = np.unique(row, return_index=True, return_counts=True)
         words, found = replace(words, lines=row[words.lines]), [found[n] for n in first]
         layout, is_joined = layout_of(words.quads, words.lines), pieces > 1

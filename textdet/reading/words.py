@@ -19,6 +19,7 @@ SURE_JOIN = 0.95  # the chance that two letters need, and no space between them,
 # The chance that a word needs where the detector saw none; or in scripts where some mark is often in doubt, the mean
 # chance of its letters. Less will do within a legible line, or one space beyond its end.
 SURE_ALONE, SURE_INTRICATE, IN_LINE = 0.8, 0.6, 0.6  # the last is a factor
+LEAST_SPACE, WIDER = 0.25, 1.15  # between two boxes of Chinese; and between their letters, against the usual
 LEAST_LINE = 8  # letters
 NEXT_WORD = 1.3  # heights from one letter's place to the next across a space, at most
 
@@ -153,6 +154,22 @@ def _is_word(letters: Letters, *, in_line: bool) -> bool:
     is_intricate = len(letters) > 1 and not any(map(str.isascii, letters.symbols[:-1]))
     chance, needed = (letters.mean_chance, SURE_INTRICATE) if is_intricate else (letters.chances.prod(), SURE_ALONE)
     return bool(chance > needed * (IN_LINE if in_line else 1))
+
+
+def with_spaces_at_gaps(letters: Letters, spans: np.ndarray, height: float) -> Letters:
+    """Chinese subtitles part their clauses by spaces, which PP-OCRv6 often passes over and the boxes' `spans` show.
+
+    Wide marks have a blank of their own, and widely set characters have one after each.
+    """
+    is_gap = spans[1:, 0] - spans[:-1, 1] > LEAST_SPACE * height
+    middles = ((spans[1:, 0] + spans[:-1, 1]) / 2)[is_gap]
+    after = np.unique(np.searchsorted(letters.places, middles))
+    after, pitches = after[(after > 0) & (after < len(letters))], np.diff(letters.places)
+    after = after[np.char.isalnum(letters.symbols[after - 1]) & np.char.isalnum(letters.symbols[after])]
+    if len(after):
+        after = after[pitches[after - 1] > WIDER * np.median(pitches)]
+    spaces = " ", letters.places[after] - pitches[after - 1] / 2, 1
+    return Letters(*(np.insert(column, after, new) for column, new in zip(vars(letters).values(), spaces, strict=True)))
 
 
 def divided(letters: Letters, spans: np.ndarray, height: float, *, recut: bool) -> list[Piece]:
