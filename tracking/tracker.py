@@ -18,7 +18,7 @@ from tracking.overlays import RESTLESS_SECONDS, calm_down
 from tracking.picture import Picture
 from tracking.refusals import Refusals
 from tracking.results import ORIGINS, TrackedWords
-from tracking.texts import SURE, ReadLines, verdicts
+from tracking.texts import ILLEGIBLE, SURE, ReadLines, verdicts
 from tracking.tracks import DETECTED, ENDED, GONE, TRACKED, Identity, Tracks, centres, distances
 
 MAX_HIDDEN_SECONDS = 1.3
@@ -193,6 +193,10 @@ class Tracker:
         )
         longer = length > lengths(tracks.quads)
         votes = np.where(longer & tracks.cut_off, MAX_VOTES, score / np.maximum(rivals, 1))
+        # A still word that read well is all there, so finding only a part of it says little against it.
+        votes *= np.where(
+            tracks.still & (tracks.text_scores > ILLEGIBLE), np.minimum(length / lengths(tracks.quads).clip(1), 1), 1
+        )
         tracks.votes[:] -= votes * (unpaired & (longer | ~tracks.covered(picture)))
 
         missed = unpaired & looked_at & (rivals == 0)

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import av
 import cv2
 import numpy as np
@@ -7,6 +9,7 @@ from scipy import ndimage
 
 from textdet import Words
 from textdet.geometry import ious, quads_of_boxes, transform
+from textdet.reading.words import ReadWords
 from tracking import Hindsight, Picture, Tracker
 from tracking.appearance import IN_PLACE, compare, templates_of
 from tracking.summaries import OpenTracks
@@ -360,3 +363,13 @@ def test_many_words_that_come_at_once_beside_an_old_one_are_another_line(added, 
     frames = [scene("TV7")] * 30 + [scene(f"TV7 {added}")] * 40
     results, _ = run_with_hindsight(frames)
     assert len({line for words in results for line in words.lines}) == lines
+
+
+def test_a_word_that_read_well_outlasts_detections_of_a_part_of_it():
+    (grey, quads), tracker = scene("Harbourside"), Tracker()
+    whole = replace(ReadWords.unread(words_of(quads)), texts=np.array(["Harbourside"], object), text_scores=np.ones(1))
+    part = quads.copy()
+    part[:, 1:3, 0] = part[0, 0, 0] + 40
+    for n, words in enumerate([whole, words_of(part), words_of(part)]):
+        shown = tracker.update(grey, n / 2, words)
+    assert np.allclose(shown.quads, quads)
