@@ -24,18 +24,6 @@ def _conv(inputs: int, outputs: int, kernel: Pair, stride: Pair, padding: Pair, 
     return nn.Sequential(convolution, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
 
 
-class _Residual(nn.Module):
-    """A layer that adds next to nothing until it is trained, so that it can be put into a trained network."""
-
-    def __init__(self, channels: int) -> None:
-        super().__init__()
-        self.layer = _conv(channels, channels, 3, 1, 1)
-        nn.init.constant_(self.layer.get_parameter("1.weight"), 0.01)
-
-    def forward(self, features: Tensor) -> Tensor:
-        return features + self.layer(features)
-
-
 def _level(strips: Tensor, reach: int) -> Tensor:
     """Bring the `reach` px round each column to one mean and spread, so that a long strip reads like a short one."""
 
@@ -105,16 +93,13 @@ class LineNet(nn.Module):
             _conv(64, 96, 3, (2, 1), 1),
             _conv(96, self.CHANNELS, (2, 1), 1, 0),
         )
-        self.deeper = nn.ModuleList([nn.Sequential(_Residual(64), _Residual(64)), _Residual(96)])
         self.context = nn.ModuleList(
             _conv(self.CHANNELS, self.CHANNELS, (1, 3), 1, (0, reach), (1, reach)) for reach in (1, 2, 4, 8, 1)
         )
         self.head = nn.Conv2d(self.CHANNELS, 2 * line_net.OUTPUTS, 1)
 
     def forward(self, strips: Tensor) -> Tensor:
-        features = self.stem[:3](_level(strips, 16))
-        features = self.stem[3](self.deeper[0](features))
-        features = self.stem[4](self.deeper[1](features))
+        features = self.stem(_level(strips, 16))
         for layer in self.context:
             features = features + layer(features)
         pairs = self.head(features).reshape(strips.shape[0], line_net.OUTPUTS, 2, -1)
@@ -236,14 +221,12 @@ def export(net: Net, path: Path) -> None:
 
 
 def restored(kind: type[Net], path: Path) -> Net:
-    """The network that was exported to this file. A line network with no `deeper` layers gets untrained ones."""
+    """The network that was exported to this file."""
     graph = onnx.load(path).graph
     saved = {tensor.name: torch.tensor(numpy_helper.to_array(tensor)) for tensor in graph.initializer}
     # The exporter stores equal tensors once.
     saved |= {node.output[0]: saved[node.input[0]] for node in graph.node if node.op_type == "Identity"}
     net = kind()
-    if isinstance(net, LineNet):
-        saved = net.deeper.state_dict(prefix="deeper.") | saved
     try:
         net.load_state_dict(saved)
     except RuntimeError as error:
