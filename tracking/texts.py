@@ -14,7 +14,7 @@ SURE = 0.7  # the score from which a reading can contradict another
 ILLEGIBLE = 0.25
 SURE_MARK, MARKS = 0.9, string.punctuation + "—"
 CARET = "|"
-_LOOK_ALIKES = str.maketrans("ICOSUVWXZ", "lcosuvwxz")  # only the rest of a word tells them apart
+_LOOK_ALIKES = str.maketrans("I0COSUVWXZ", "locosuvwxz")  # only the rest of a word tells them apart
 
 # Reads the lines of some words on a picture, and gives each word its share.
 ReadLines = Callable[[Picture, Words], ReadWords]

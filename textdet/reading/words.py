@@ -120,7 +120,8 @@ def _by_boxes(letters: Letters, boxes: list[int], spans: np.ndarray, *, legible:
     outside = _outside(letters, spans[boxes])
     owners, pieces = outside.argmin(axis=1), []
     runs = letters.words()
-    pair_off = len(runs) == len(boxes) and all(outside[run, n].min() < 0 for n, run in enumerate(runs))
+    slack = np.ptp(letters.places) / len(letters) / 2 if len(letters) else 0  # an "I" may lie just beside its box
+    pair_off = len(runs) == len(boxes) and all(outside[run, n].min() < slack for n, run in enumerate(runs))
     for n, run in enumerate(runs):
         if pair_off:
             owners[run] = n
