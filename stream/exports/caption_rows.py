@@ -67,11 +67,21 @@ def _is_furigana(row: Row, beside: Row) -> bool:
     return above and row.size < FURIGANA * beside.size and _together(row, beside) and bool(_KANA.search(row.text))
 
 
+def _is_typed_on(row: Row, earlier: Row) -> bool:
+    """Whether it goes straight on from where the other stopped. The tracker parts them if it misreads half a word."""
+    in_place = max(abs(row.left - earlier.left), abs(row.bottom - earlier.bottom)) < 0.4 * row.size
+    is_longer = len(row.text) > len(earlier.text) and row.text.casefold().startswith(earlier.text.casefold())
+    return abs(row.start - earlier.end) < 1e-3 and row.is_column == earlier.is_column and in_place and is_longer
+
+
 def whole_rows(pieces: list[Row]) -> list[Row]:
     """Without the reading aids that stand over Japanese."""
     done: list[Row] = []
     shown: list[Row] = []
     for row in sorted(pieces, key=lambda row: (row.start, row.left)):
+        if earlier := next((other for other in shown if _is_typed_on(row, other)), None):
+            shown.remove(earlier)
+            row = replace(row, start=earlier.start)
         done += [other for other in shown if other.end <= row.start]
         shown = [other for other in shown if other.end > row.start and not _is_furigana(other, row)]
         for other in list(shown):

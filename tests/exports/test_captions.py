@@ -19,3 +19,13 @@ def test_a_sign_near_the_subtitles_stays_out_and_their_second_row_stays_in():
     second, sign = Row(220, 278, 420, 298, False, "Hello?", 0, 1), Row(280, 330, 360, 345, False, "EXIT", 1.4, 2.5)
     found = find_cues([*cues, second, sign], (640, 360), 10, take_all=False)
     assert [cue.rows for cue in found] == [["Hello?", "Who is it?"], ["It's me."], ["Come in."]]
+
+
+@pytest.mark.parametrize(("left", "count"), [(200, 1), (280, 2)], ids=["typed", "centred"])
+def test_a_row_that_the_next_one_goes_on_from_is_one_cue_with_it(left, count):
+    rows = [
+        Row(left, 300, left + 80, 320, False, "Not now", 1, 2),
+        Row(200, 300, 440, 320, False, "Not now, dear.", 2, 3),
+    ]
+    cues = find_cues(rows, (640, 360), 10, take_all=True)
+    assert (len(cues), cues[0].start, cues[-1].rows) == (count, 1, ["Not now, dear."])
