@@ -114,11 +114,8 @@ def start(data: Path, scratch: Path) -> Iterator[Row]:
 
 def drawing(_: Path, __: Path) -> Iterator[Row]:
     corners = np.mgrid[20:1900:75, 10:1050:26].reshape(2, -1).T[:1000]
-    quads, ids, overlay = (
-        quads_of_boxes(np.hstack([corners, corners + np.array([60.0, 14])])),
-        np.arange(1000),
-        Overlay("id"),
-    )
+    quads = quads_of_boxes(np.hstack([corners, corners + np.array([60.0, 14])]))
+    ids, overlay = np.arange(1000), Overlay("id")
     pictures = [Planes.from_rgb(np.zeros((1080, 1920, 3), np.uint8))] * 50
     calls = [
         lambda picture: overlay.draw(picture.channels, quads, ids, ids, np.full(1000, None)),

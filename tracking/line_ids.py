@@ -52,10 +52,10 @@ class LineIds:
     def _parts(self, tracks: Tracks, rows: list[int], time: float) -> list[list[int]]:
         """The `rows` of a detected line, which run along it, with those of each bystander set apart."""
         lines = tracks.lines[rows].tolist()
-        is_new = [line == 0 for line in lines]
-        if MANY_WORDS <= sum(is_new) < len(rows) and is_new in (sorted(is_new), sorted(is_new, reverse=True)):
-            old = set(lines) - {0}
-            stood = tracks.still_for[rows][np.logical_not(is_new)].min()
+        is_new = tracks.lines[rows] == 0
+        are_at_one_end = np.count_nonzero(np.diff(is_new)) == 1
+        if is_new.sum() >= MANY_WORDS and are_at_one_end:
+            old, stood = set(lines) - {0}, tracks.still_for[rows][~is_new].min()
             if min(stood, time - max(map(self.began_at, old))) > STANDING_SECONDS:
                 self._bystanders |= old
         parts: dict[int | None, list[int]] = {}

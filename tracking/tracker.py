@@ -191,12 +191,12 @@ class Tracker:
             np.bincount(clashes.second, values[clashes.first], len(tracks))
             for values in (np.ones(len(words)), lengths(words.quads), words.scores)
         )
-        longer = length > lengths(tracks.quads)
+        own_length = lengths(tracks.quads)
+        longer = length > own_length
         votes = np.where(longer & tracks.cut_off, MAX_VOTES, score / np.maximum(rivals, 1))
         # A still word that read well is all there, so finding only a part of it says little against it.
-        votes *= np.where(
-            tracks.still & (tracks.text_scores > ILLEGIBLE), np.minimum(length / lengths(tracks.quads).clip(1), 1), 1
-        )
+        read_well = tracks.still & (tracks.text_scores > ILLEGIBLE)
+        votes *= np.where(read_well, np.minimum(length / own_length.clip(1), 1), 1)
         tracks.votes[:] -= votes * (unpaired & (longer | ~tracks.covered(picture)))
 
         missed = unpaired & looked_at & (rivals == 0)

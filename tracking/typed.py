@@ -32,13 +32,16 @@ def _lost_its_end(quads: np.ndarray, shares: np.ndarray, later: Picture, earlier
 
 def shorten(tracks: Tracks, later: Picture, earlier: Picture) -> None:
     """Cut each still word back to the letters that it had on the `earlier` picture."""
+    if not tracks.still.any():
+        return
     cells = compare(tracks.templates, earlier, tracks.quads, tracks.still, IN_PLACE).cells
     changed = tracks.cells - cells > CHANGE
     if not (differs := tracks.still & changed.any(axis=1)).any():
         return
     # A word that zooms or turns about its start loses its last letters too, until it is aligned.
     aligned = compare(tracks.templates, earlier, tracks.quads, differs, ALIGNED).cells
-    rows = np.flatnonzero(differs & (tracks.cells - aligned > CHANGE).any(axis=1))
+    if not len(rows := np.flatnonzero(differs & (tracks.cells - aligned > CHANGE).any(axis=1))):
+        return
     quads, counts, absent = tracks.quads[rows], cell_counts(tracks.templates)[rows], cells[rows] < ABSENT
     height = heights(quads) / lengths(quads).clip(1)  # as a share of the length
     steady = np.maximum(changed[rows].argmax(axis=1) / counts, STROKE * height).clip(max=0.9)
