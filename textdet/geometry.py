@@ -4,10 +4,10 @@ A quad is (4, 2): x, y corners, clockwise from the top left of the text. A box i
 Pixel (0, 0) covers the square from (0, 0) to (1, 1).
 """
 
-from typing import Literal
-
 import cv2
 import numpy as np
+
+from textdet import clipping
 
 
 def half_size(a: int, b: int) -> tuple[int, int]:
@@ -75,29 +75,23 @@ def transform(points: np.ndarray, matrix: np.ndarray) -> np.ndarray:
     return points @ matrix[:, :2].T + matrix[:, 2]
 
 
-def _starting_within(spans: np.ndarray, starts: np.ndarray, side: Literal["left", "right"]) -> np.ndarray:
-    """(2, m): each span (n, 2) with each of the `starts` inside it."""
-    order = np.argsort(starts)
-    first, last = np.searchsorted(starts[order], spans[:, 0], side), np.searchsorted(starts[order], spans[:, 1])
-    counts = np.maximum(last - first, 0)
-    span = np.repeat(np.arange(len(spans)), counts)
-    return np.stack([span, order[np.arange(len(span)) + (first - np.cumsum(counts) + counts)[span]]])
-
-
 def overlaps(a: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each pair of convex quads that overlap: the index in `a`, that in `b`, and the area shared.
 
     Only quads on the same rows are compared, so a full page does not cost the square of its words.
     """
-    p, q = boxes_of_quads(a), boxes_of_quads(b)
-    i, j = np.hstack(
-        [_starting_within(p[:, 1::2], q[:, 1], "left"), _starting_within(q[:, 1::2], p[:, 1], "right")[::-1]]
-    )
-    near = (p[i, 0] < q[j, 2]) & (q[j, 0] < p[i, 2])
-    i, j = i[near], j[near]
-    pairs = zip(a[i].astype(np.float32), b[j].astype(np.float32), strict=True)
-    shared = np.array([cv2.intersectConvexConvex(*pair)[0] for pair in pairs], np.float32)
-    return i[shared > 0], j[shared > 0], shared[shared > 0]
+    quads = np.array(a, float, order="C"), np.array(b, float, order="C")
+    boxes = p, q = np.empty((len(a), 4)), np.empty((len(b), 4))
+    for some, own in zip(quads, boxes, strict=True):
+        clipping.bound(some, own)
+    order = q[:, 1].argsort(kind="stable")
+    ranges = np.fmax.accumulate(q[order, 3]).searchsorted(p[:, 1]), q[order, 1].searchsorted(p[:, 3])
+    room, scratch = 2 * (len(a) + len(b)), np.empty((2, clipping.MAX_CORNERS, 2))
+    while True:
+        pairs, shared = np.empty((2, room), np.intp), np.empty(room, np.float32)
+        if (count := clipping.pair_up(quads, boxes, order, ranges, pairs, shared, scratch)) <= room:
+            return pairs[0, :count], pairs[1, :count], shared[:count]
+        room = count
 
 
 def touch_any(quads: np.ndarray, boxes: np.ndarray) -> np.ndarray:

@@ -1,10 +1,11 @@
+import cv2
 import numpy as np
 import pytest
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from textdet import Words
-from textdet.geometry import axes, overlaps, quads_of_boxes, transform
+from textdet.geometry import axes, intersections, overlaps, quads_of_boxes, transform
 from textdet.methods.lines import Lines, join, linked_groups, merge_overlapping
 from textdet.methods.nms import suppress_overlaps
 from textdet.methods.strips import cut_strip, strip_matrices
@@ -71,3 +72,18 @@ def test_groups_are_the_connected_components(seed):
     a, b = np.random.default_rng(seed).integers(0, 60, (2, 5 * seed))
     expected = connected_components(coo_array((np.ones(len(a)), (a, b)), (60, 60)), directed=False)[1]
     assert linked_groups(60, a, b).tolist() == expected.tolist()
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_overlaps_of_turned_quads_agree_with_opencv(seed):
+    rng = np.random.default_rng(seed)
+    rectangles = zip(rng.uniform(0, 20, (40, 2)), rng.uniform(1, 30, (40, 2)), rng.uniform(0, 360, 40), strict=True)
+    a, b = np.array([cv2.boxPoints(r)[:: rng.choice([1, -1])] for r in rectangles]).reshape(2, 20, 4, 2)
+    expected = [[cv2.intersectConvexConvex(p, q)[0] for q in b] for p in a]
+    assert intersections(a, b) == pytest.approx(np.array(expected), abs=0.01)
+
+
+def test_quads_with_no_area_or_no_number_overlap_nothing():
+    square = quads_of_boxes(np.array([[0.0, 0, 9, 9]]))
+    odd = np.concatenate([square * 0 + 4, square[:, [0, 2, 2, 0]], square * np.nan, square])
+    assert overlaps(odd, square)[0].tolist() == overlaps(square, odd)[1].tolist() == [3]

@@ -8,6 +8,7 @@ import pytest
 from textdet import TextdetError
 from textdet.reading.alphabet import SYMBOLS, is_right_to_left, reordered, spelt
 from textdet.reading.beam import best_text
+from textdet.reading.best_path import best_path
 from textdet.reading.letters import Letters, decode
 from textdet.reading.lexicon import Lexicon
 from textdet.reading.line_reader import LEXICON
@@ -137,3 +138,22 @@ def test_two_known_words_may_be_one():
 def test_a_gap_between_boxes_of_chinese_may_be_a_space(text, places, expected):
     letters = Letters(np.array(list(text)), np.array(places, float), np.ones(4))
     assert with_spaces_at_gaps(letters, np.array([[0.0, 20], [25, 45]]), 10).text == expected
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_the_best_path_agrees_with_plain_grouping(seed):
+    chances = np.random.default_rng(seed).dirichlet([0.6, 0.2, 0.2, 0.2], 1 + seed)
+    runs = [(c, list(steps)) for c, steps in groupby(range(len(chances)), lambda step: chances[step].argmax()) if c]
+    symbols = {max(steps, key=lambda step: chances[step, c]): c for c, steps in runs}
+    expected = dict.fromkeys(symbols, 1.0)
+    for step, row in enumerate(chances) if symbols else ():
+        before = max((peak for peak in symbols if peak <= step), default=min(symbols))
+        after = min((peak for peak in symbols if peak >= step), default=max(symbols))
+        if step in symbols:
+            harmless = np.pad(chances[:, symbols[step]], 1, "edge")[step : step + 3].sum()
+        else:
+            harmless = row[list({0, symbols[before], symbols[after]})].sum()
+        expected[min(after, before, key=lambda peak: abs(peak - step))] *= np.clip(harmless, 1e-6, 1)
+    peaks, classes, sureness = best_path(chances)
+    assert list(zip(peaks, classes, strict=True)) == list(symbols.items())
+    assert sureness == pytest.approx(list(expected.values()))

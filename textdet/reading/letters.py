@@ -8,6 +8,7 @@ from scipy.special import expit, logit
 
 from textdet.reading.alphabet import ACCENTS, SCRIPTS, SYMBOLS, TWINS
 from textdet.reading.beam import BLANK, SPACE, best_text
+from textdet.reading.best_path import best_path
 from textdet.reading.lexicon import Lexicon
 from textdet.runtime.table import Table
 
@@ -25,6 +26,7 @@ _ALLOWED = np.array(
 )
 _TWINS = [[1 + SYMBOLS.index(letter) for letter in letters] for letters in TWINS.split()]
 _TWIN_CLASSES, _TWIN_COUNTS = np.concatenate(_TWINS), np.array([len(twins) for twins in _TWINS])
+_TWIN_STARTS = np.cumsum(_TWIN_COUNTS) - _TWIN_COUNTS
 # Marks, and the vowels and final consonants of Hangul, belong to the symbol before them.
 _FOLLOWS = np.array([False, *(unicodedata.category(s)[0] == "M" or "\u1161" <= s <= "\u11c2" for s in SYMBOLS)])
 _NO_ACCENTS = dict.fromkeys(map(ord, ACCENTS))
@@ -81,36 +83,12 @@ class Calibration:
         return letters.text, float(expit(self.gain * letters.log_odds + self.bias))
 
 
-def best_path(chances: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """From (steps, classes), where class 0 is the blank: each symbol's best step, its class and its chance.
-
-    A step between two symbols may hold the blank or either of them, and the text is the same. Whatever else it may
-    hold counts against the nearer one.
-    """
-    best, steps = chances.argmax(axis=1), np.arange(len(chances))
-    run = np.cumsum(np.diff(best, prepend=-1) != 0)
-    order = np.lexsort((-chances[steps, best], run))
-    peaks = order[np.diff(run[order], prepend=0) != 0]
-    peaks = peaks[best[peaks] != BLANK]
-    classes = best[peaks]
-    if not len(peaks):
-        return peaks, classes, np.empty(0)
-    after = np.searchsorted(peaks, steps).clip(max=len(peaks) - 1)
-    before = (after - (peaks[after] > steps)).clip(0)
-    harmless = chances[:, BLANK] + chances[steps, classes[after]]
-    harmless += chances[steps, classes[before]] * (classes[before] != classes[after])
-    around = (peaks[:, None] + [-1, 0, 1]).clip(0, len(chances) - 1)
-    harmless[peaks] = chances[around, classes[:, None]].sum(axis=1)  # a symbol may be shared between two steps
-    nearer = np.where(steps - peaks[before] < peaks[after] - steps, before, after)
-    return peaks, classes, np.exp(np.bincount(nearer, np.log(harmless.clip(1e-6, 1)), len(peaks)))
-
-
 def _scripts_of_words(rows: np.ndarray, shapes: np.ndarray, classes: np.ndarray, usual: str) -> np.ndarray:
     """Each symbol's script, one for a word, from its (n, classes) chances as they are and with twins summed."""
     votes = np.bincount(_SCRIPT_OF_CLASS + 1, rows.sum(axis=0) * _VOTE_OF_CLASS)[1:]
     votes[list(SCRIPTS).index(usual)] += USUAL_SCRIPT
-    present = np.unique([votes.argmax(), *_SCRIPT_OF_CLASS[classes], *_SCRIPT_OF_CLASS[rows.argmax(axis=1)]])
-    present = present[present >= 0]
+    seen = _SCRIPT_OF_CLASS[np.append(classes, rows.argmax(axis=1))].tolist()
+    present = np.array(sorted({votes.argmax(), *seen} - {-1}))
     if len(present) < 2:
         return present.repeat(len(classes))
     options = shapes * _ALLOWED[present, None]
@@ -123,9 +101,9 @@ def _scripts_of_words(rows: np.ndarray, shapes: np.ndarray, classes: np.ndarray,
 
 def _composed(classes: np.ndarray, places: np.ndarray, chances: np.ndarray) -> Letters:
     """Each letter with its marks. An accent that its letter cannot take is dropped."""
-    follows = _FOLLOWS[classes] & np.append(False, classes[:-1] != SPACE)
     if not _FOLLOWS[classes].any():
         return Letters(_SYMBOL_OF_CLASS[classes], places, chances)
+    follows = _FOLLOWS[classes] & np.append(False, classes[:-1] != SPACE)
     starts, letter = np.flatnonzero(~follows), np.cumsum(~follows) - 1
     clusters = ("".join(part) for part in np.split(_SYMBOL_OF_CLASS[classes], starts[1:]))
     symbols = np.array([unicodedata.normalize("NFC", cluster).translate(_NO_ACCENTS) for cluster in clusters])
@@ -138,7 +116,7 @@ def decode(logits: np.ndarray, lexicon: Lexicon | None = None) -> Letters:
     chances = np.exp(logits - logits.max(axis=1, keepdims=True))
     chances /= chances.sum(axis=1, keepdims=True)
     shapes = chances.copy()
-    sums = np.add.reduceat(chances[:, _TWIN_CLASSES], np.cumsum(_TWIN_COUNTS) - _TWIN_COUNTS, axis=1)
+    sums = np.add.reduceat(chances[:, _TWIN_CLASSES], _TWIN_STARTS, axis=1)
     shapes[:, _TWIN_CLASSES] = sums.repeat(_TWIN_COUNTS, axis=1)  # of equals, the first class is the best
     steps, classes, sureness = best_path(shapes)
     if not len(steps):

@@ -1,7 +1,8 @@
 """Our reader: whole lines of a picture to letters."""
 
 import re
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from copy import copy
 from dataclasses import replace
 from os import PathLike
@@ -23,6 +24,7 @@ from textdet.runtime.network import Network
 MANIFEST, QUICK_NET, LEXICON, NET = READER_FILES
 WIDTH_STEP = 32  # strips are lengthened to a multiple of this, as in training
 MAX_WIDTH = 16384
+BATCH_WIDTH = 768  # px of short strips that are run at once, since a run costs as much as a short word
 # A careful reader averages a doubtful strip's chances with those of other framings, which may suit its marks better.
 FRAMINGS, DOUBTFUL = [(0.88, 0), (1.08, -1.5)], 0.9  # each one's height against the first's, and its px further down
 DOUBTFUL_LETTER, NEAR, CONTEXT = 0.99, 8, 20  # only such letters are looked at again; the last two are in steps
@@ -42,9 +44,24 @@ def lengthened(lines: Lines, margins: np.ndarray | float) -> Lines:
     return replace(lines, centres=centres, lengths=lines.lengths + before + after)
 
 
-def run_reader(net: Network, strip: np.ndarray) -> np.ndarray:
-    """The (steps, classes) logits of one strip."""
-    return net(padded(strip, -(-strip.shape[2] // WIDTH_STEP) * WIDTH_STEP)[None], batch=1)[0]
+def run_reader(net: Network, strips: Sequence[np.ndarray]) -> np.ndarray:
+    """The (strips, steps, classes) logits. The strips are filled out to the width of the longest."""
+    width = _padded_width(max(strip.shape[2] for strip in strips))
+    return net(np.array([padded(strip, width) for strip in strips]), batch=len(strips))
+
+
+def _padded_width(width: int) -> int:
+    return -(-width // WIDTH_STEP) * WIDTH_STEP
+
+
+def _batches(widths: list[int]) -> Iterator[list[int]]:
+    """The indices of strips that can be run at once, each as it would be alone."""
+    alike = defaultdict[int, list[int]](list)
+    for index, width in enumerate(widths):
+        alike[_padded_width(width)].append(index)
+    for width, indices in alike.items():
+        count = max(BATCH_WIDTH // width, 1)
+        yield from (indices[start : start + count] for start in range(0, len(indices), count))
 
 
 def _reframed(matrix: np.ndarray, height: float, drop: float) -> np.ndarray:
@@ -94,13 +111,13 @@ class LineReader:
         twin._lexicon = None
         return twin
 
-    def _read_strip(self, pyramid: Pyramid, matrix: np.ndarray, width: int) -> Letters:
-        logits = run_reader(self._net, cut_strip(pyramid, matrix, width))
+    def _letters(self, pyramid: Pyramid, matrix: np.ndarray, width: int, logits: np.ndarray) -> Letters:
+        """From the `logits` of a first look at a strip."""
         letters = decode(logits)
         if not self._lexicon:
             return letters
         if how := next((how for pattern, how in _ROOMIER if pattern.fullmatch(letters.text)), None):
-            more = run_reader(self._net, cut_strip(pyramid, roomier := _reframed(matrix, *how), width))
+            (more,) = run_reader(self._net, [cut_strip(pyramid, roomier := _reframed(matrix, *how), width)])
             if _sure_symbols(seen := decode(more)) > _sure_symbols(letters) + MORE_SYMBOLS:
                 matrix, logits, letters = roomier, more, seen
         for steps, context in _doubtful_stretches(letters, width // STEP):
@@ -112,14 +129,19 @@ class LineReader:
     def _in_other_framings(self, pyramid: Pyramid, matrix: np.ndarray, steps: slice) -> np.ndarray:
         """(framings, steps, classes) the logits of part of a strip."""
         part, width = matrix + np.outer(matrix[:, 0] * steps.start * STEP, [0, 0, 1]), (steps.stop - steps.start) * STEP
-        return np.array([run_reader(self._net, cut_strip(pyramid, _reframed(part, *how), width)) for how in FRAMINGS])
+        return run_reader(self._net, [cut_strip(pyramid, _reframed(part, *how), width) for how in FRAMINGS])
 
     def read_strips(self, pyramid: Pyramid, lines: Lines, margins: np.ndarray | float) -> list[Letters]:
         """What lies on each line and within its `margins`. Places are in pixels from the line's middle."""
-        strips = lengthened(lines, margins)
-        widths, found = np.minimum(strip_widths(strips), MAX_WIDTH).tolist(), []
+        if not len(lines):
+            return []
+        strips, found = lengthened(lines, margins), [Letters.empty()] * len(lines)
+        matrices, widths = strip_matrices(strips), np.minimum(strip_widths(strips), MAX_WIDTH).tolist()
         starts = -lines.lengths / 2 - np.broadcast_to(margins, (len(lines), 2))[:, 0] * lines.heights
-        for matrix, width, start, height in zip(strip_matrices(strips), widths, starts, lines.heights, strict=True):
-            letters = self._read_strip(pyramid, matrix, width)
-            found.append(replace(letters, places=start + letters.places * STEP * height / (TEXT_HEIGHT * STRETCH)))
+        pixels_a_step = STEP * lines.heights / (TEXT_HEIGHT * STRETCH)
+        for batch in _batches(widths):
+            outputs = run_reader(self._net, [cut_strip(pyramid, matrices[n], widths[n]) for n in batch])
+            for n, logits in zip(batch, outputs, strict=True):
+                letters = self._letters(pyramid, matrices[n], widths[n], logits)
+                found[n] = replace(letters, places=starts[n] + letters.places * pixels_a_step[n])
         return found

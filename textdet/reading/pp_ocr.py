@@ -11,7 +11,8 @@ from textdet.errors import TextdetError
 from textdet.methods.lines import Lines
 from textdet.methods.strips import STRIP_HEIGHT, cut_strip
 from textdet.planes import Pyramid
-from textdet.reading.letters import Calibration, Letters, best_path
+from textdet.reading.best_path import best_path
+from textdet.reading.letters import Calibration, Letters
 from textdet.reading.line_reader import lengthened
 from textdet.reading.strips import STRETCH, TEXT_HEIGHT, strip_matrices
 from textdet.runtime.network import Network

@@ -16,10 +16,15 @@ def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
     """Compile a function on its first call, and keep the result for later runs if any cache folder can be written."""
     if function is None:
         return partial(kernel, **options)
-    compiled = njit(**_OPTIONS, **options)(function)
+    compiled = njit(**_OPTIONS | options)(function)
     with suppress(RuntimeError):
         compiled.enable_caching()
     return compiled
+
+
+def brief_kernel(function: Callable[..., Any]) -> Any:
+    """A kernel that keeps the interpreter's lock, since getting that back would take longer than its work."""
+    return kernel(function, nogil=False)
 
 
 def part(function: Callable[..., Any]) -> Any:

@@ -34,7 +34,7 @@ QUANTISING_WIDTH = 256  # px
 
 def _calibrate(net: Network, lexicon: Lexicon, examples: list[Example]) -> list[float]:
     """The gain and the bias for the log odds that a reading is exactly right."""
-    readings = [(decode(run_reader(net, strip), lexicon), symbols) for strip, symbols in examples]
+    readings = [(decode(run_reader(net, [strip])[0], lexicon), symbols) for strip, symbols in examples]
     readings = [(letters, symbols) for letters, symbols in readings if letters.mean_chance >= GUESSWORK]
     features = np.array([(letters.log_odds, 1) for letters, _ in readings]).reshape(-1, 2)
     right = [unicodedata.normalize("NFD", letters.text) == symbols for letters, symbols in readings]
