@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.lib.stride_tricks import as_strided
 
 from textdet.geometry import heights, lengths
 from textdet.runtime.table import Table
@@ -42,11 +41,7 @@ def cell_counts(templates: np.ndarray) -> np.ndarray:
 
 
 def _plane(picture: Picture, code: int) -> Plane:
-    """In one form whatever its layout, or Numba would compile the kernels for each."""
-    plane = picture.plane(code % 3, code // 3)
-    (height, width), pitch = plane.shape, plane.strides[0]
-    pixels = as_strided(plane, ((height - 1) * pitch + width,), (1,), writeable=False)
-    return pixels, width, height, pitch, 0.5 ** (code // 3)
+    return *picture.flat(code % 3, code // 3), 0.5 ** (code // 3)
 
 
 def _learn_channel(picture: Picture, quads: np.ndarray, channel: int) -> np.ndarray:

@@ -112,13 +112,16 @@ def _pull_along(tracks: Tracks, picture: Picture, match: Matches) -> np.ndarray:
 
 def _acceptable(tracks: Tracks, match: Matches, expected: np.ndarray, picture: Picture) -> np.ndarray:
     stays = match.similarity >= np.maximum(VISIBLE, tracks.similarity - SUDDEN_DROP)
+    middle = centres(match.quads)
+    in_picture = np.minimum(middle, picture.size - middle).min(axis=1) >= 0
+    if (tracks.visible | (match.similarity < VISIBLE)).all():
+        return stays & in_picture
     returns = (match.similarity >= FOUND_AGAIN) & (match.cells.min(axis=1) >= EVERY_LETTER)
     # A moving word may come back too blurred for that. Its line, if that is in sight, vouches for it.
     in_its_place = distances(match.quads, expected) < IN_ITS_PLACE * heights(tracks.quads)
     with_its_line = ~tracks.still & in_its_place & np.isin(tracks.lines, tracks.lines[tracks.visible & stays])
     returns |= with_its_line & (match.similarity >= VISIBLE) & (match.cells.min(axis=1) >= EVERY_LETTER / 2)
-    middle = centres(match.quads)
-    return np.where(tracks.visible, stays, returns) & (np.minimum(middle, picture.size - middle).min(axis=1) >= 0)
+    return np.where(tracks.visible, stays, returns) & in_picture
 
 
 def _find(

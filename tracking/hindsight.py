@@ -26,7 +26,6 @@ Settled = tuple[TrackedWords, list[int]]  # a frame's words, and the ids of the 
 class _Held:
     picture: Picture
     sightings: Sightings
-    changed: bool  # they may differ from those of the frame before
 
 
 def _among(identities: np.ndarray, some: set[Identity]) -> np.ndarray:
@@ -58,7 +57,7 @@ class Hindsight:
         self._numbers = count(1)
         self._seen_at: dict[Identity, float] = {}  # when each word that is out of sight was last in it
         self._over: set[Identity] = set()
-        self._last: TrackedWords | None = None  # of the frame that was settled last
+        self._last: tuple[Sightings, TrackedWords] | None = None  # of the frame that was settled last
         self._time = 0.0  # of the newest frame
 
     def push(
@@ -76,13 +75,12 @@ class Hindsight:
             self._seen_at |= dict.fromkeys(set(before.identities).difference(now.identities), self._time)
         self._time = picture.time
         self._rename_lines(changes.renamed_lines)
-        self._held.append(_Held(picture, now, changes.moved))
+        self._held.append(_Held(picture, now))
         self._over.update(changes.over)
         if words is not None:
             self._spread(changes)
             self._follow_back(changes)
-        for frame in self._held if words is not None or changes.renamed_lines else ():
-            frame.changed = True
+            self._last = None  # the evidence for its words has changed
         if len(self._held) > 1:
             self._held[-2].picture.forget_halvings()
         settled = []
@@ -169,7 +167,7 @@ class Hindsight:
 
     def _settle(self, *, is_last: bool = False) -> Settled:
         frame = self._held.popleft()
-        if frame.changed or self._last is None:
+        if self._last is None or self._last[0] is not frame.sightings:
             identities, time = frame.sightings.identities, frame.picture.time
             if new := [identity for identity in identities if identity not in self._shown]:
                 in_sight = set(self._tracker.sightings.identities)
@@ -179,10 +177,11 @@ class Hindsight:
                 )
                 self._shown |= {identity: next(self._numbers) for identity in believed}
             numbers = np.array([self._shown.get(identity, 0) for identity in identities], int)
-            self._last = frame.sightings[numbers > 0].as_words(numbers[numbers > 0].tolist(), frame.picture.size)
+            shown = frame.sightings[numbers > 0].as_words(numbers[numbers > 0].tolist(), frame.picture.size)
+            self._last = frame.sightings, shown
         over = [identity for identity in self._over if self._seen_at.get(identity, -1) <= frame.picture.time]
         self._over.difference_update(over)
         for identity in over:
             self._seen_at.pop(identity, None)
         ended = [self._shown.pop(i) for i in (list(self._shown) if is_last else over) if i in self._shown]
-        return self._last, sorted(ended)
+        return self._last[1], sorted(ended)

@@ -37,8 +37,9 @@ def _begins(longer: str, shorter: str, score: float) -> bool:
 
 
 def verdicts(old: np.ndarray, old_scores: np.ndarray, new: np.ndarray, new_scores: np.ndarray) -> Verdicts:
-    rows = list(zip(old, old_scores.tolist(), new, new_scores.tolist(), strict=True))
-    known = np.array([is_known(a) and is_known(b) for a, _, b, _ in rows], bool)
-    equal = np.array([a == b or a in b.split() for a, _, b, _ in rows], bool)  # with a word that has no box
-    begins = np.array([_begins(b, a, p) or _begins(a, b, q) for a, p, b, q in rows], bool)
+    known, equal, begins = np.zeros((3, len(old)), bool)
+    for n in np.flatnonzero((old != "") & (new != "")).tolist():  # on a full page, few words were read again
+        a, b = old[n], new[n]
+        known[n], equal[n] = is_known(a) and is_known(b), a == b or a in b.split()  # with a word that has no box
+        begins[n] = _begins(b, a, old_scores[n]) or _begins(a, b, new_scores[n])
     return Verdicts(known & equal, begins & ~equal, known & ~begins & (np.minimum(old_scores, new_scores) >= SURE))
