@@ -1,8 +1,8 @@
 """Tracking as the frames arrive, with no look ahead."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
-from itertools import count, pairwise
+from dataclasses import dataclass, field
+from itertools import count
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,6 +12,7 @@ from textdet.reading.words import ReadWords
 from textdet.runtime.table import Table
 from textdet.words import Words
 from tracking.association import NOBODY, Contacts, contacts, doubles, fragments, pair_up, turned_like, typed_on
+from tracking.carry import CarriedWords
 from tracking.follow import Follower
 from tracking.line_ids import LineIds
 from tracking.overlays import RESTLESS_SECONDS, calm_down
@@ -19,7 +20,7 @@ from tracking.picture import Picture
 from tracking.refusals import Refusals
 from tracking.results import ORIGINS, TrackedWords
 from tracking.texts import ILLEGIBLE, SURE, ReadLines, verdicts
-from tracking.tracks import DETECTED, ENDED, GONE, TRACKED, Identity, Tracks, centres, distances
+from tracking.tracks import DETECTED, ENDED, GONE, HIDDEN, TRACKED, Identity, Tracks, centres, distances, touch_edge
 
 MAX_HIDDEN_SECONDS = 1.3
 MAX_UNDETECTED_SECONDS = 1.7  # a word in sight is dropped once the detector has denied it twice and this long
@@ -134,13 +135,19 @@ class Tracker:
             self.sightings = Sightings.of(self.tracks)
         return changes
 
-    def doubts(self, time: float) -> np.ndarray:
-        """(n, 4, 2) quads that deserve a look on the frame at `time`: a word has gone from there, or was refused."""
+    def doubts(self, time: float, *, with_lost: bool = False) -> np.ndarray:
+        """(n, 4, 2) quads that deserve a look on the frame at `time`: a word has gone from there, or was refused.
+
+        `with_lost` adds the places where hidden words are expected.
+        """
         if self._picture is None:
             return np.empty((0, 4, 2))
         tracks, refused = self.tracks, self._refusals.due_between(self._picture.time, time)
         due = tracks.changed_at + RESTLESS_SECONDS
-        if not len(quads := tracks.quads[(tracks.states == GONE) & (self._picture.time < due) & (due <= time)]):
+        asking = (tracks.states == GONE) & (self._picture.time < due) & (due <= time)
+        if with_lost:
+            asking |= (tracks.states == HIDDEN) & ~touch_edge(tracks.quads, self._picture)
+        if not len(quads := tracks.quads[asking]):
             return refused
         answered = contacts(quads, tracks.quads[tracks.visible])
         return np.concatenate([refused, np.delete(quads, answered.first[answered.clash], axis=0)])
@@ -175,10 +182,11 @@ class Tracker:
         self._vote(picture, words, owners, clashes, looked_at)
         self._confirm(picture, words[paired], owners[paired], changes)
         self._start(picture, words, owners, clashes, changes)
-        changes.renamed_lines |= self.line_ids.name(
-            self.tracks, words.lines[owners != NOBODY], owners[owners != NOBODY], picture.time
-        )
-        return ReadWords.concatenate([passed_over, words[owners == NOBODY]])
+        placed = owners != NOBODY
+        if isinstance(words, CarriedWords):
+            self.tracks.cut_off[owners[placed]] |= words.cut_off[placed]
+        changes.renamed_lines |= self.line_ids.name(self.tracks, words.lines[placed], owners[placed], picture.time)
+        return ReadWords.concatenate([passed_over, words[~placed]])
 
     def _vote(
         self, picture: Picture, words: ReadWords, owners: np.ndarray, clashes: Contacts, looked_at: np.ndarray
@@ -267,13 +275,3 @@ class Tracker:
         tracks.identities[list(heirs.values())] = Identity(0)  # only the old box ends
         self.tracks, owners[indices] = Tracks.concatenate([tracks, new]), len(tracks) + np.arange(len(new))
         self._credit(owners[indices], words.scores[indices])
-
-
-def carry_forward(words: ReadWords, pictures: Sequence[Picture]) -> ReadWords:
-    """Words that were found on the first picture, as they lie on the last. Those that have gone are left out."""
-    words, follower = words[areas(words.quads) > 0], Follower()
-    tracks = Tracks.start([Identity(0)] * len(words), pictures[0], words)
-    tracks.lines[:] = words.lines
-    for before, after in pairwise(pictures):
-        follower.follow(tracks, before, after)
-    return replace(words, quads=tracks.quads)[tracks.visible]

@@ -1,25 +1,25 @@
 """Where the detector looks, and when. Chosen from the pictures alone, so that detection can run ahead of tracking."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import cv2
 import numpy as np
 
-from stream.pipeline.new_text import CHANGED, TILE, new_text
+from stream.pipeline.changes import Key, differences, small_planes
+from stream.pipeline.new_text import TILE, new_text
 from textdet.geometry import boxes_of_quads, touch_any
+from textdet.mser.cells import Cells
 from tracking.picture import Picture
 
 USUAL_GAP = 0.5  # seconds between keyframes while the picture changes
 GLANCE = 0.1  # seconds between looks for new text; whatever lasts 0.3 s is there for two of them
-GLANCE_WIDTH = 960  # at most
 THUMB_WIDTH = 64
 
 CUT_LEVEL, CUT_JUMP = 12, 3.0  # a cut changes the mean pixel by this much, and by this many times the frame before
 MIN_CHANGED_PIXELS = 6  # about the strokes of one small digit
 BAND_MARGIN = 1 / 16  # of the picture's height, above and below what changed
 WHOLE_SHARE = 0.75  # bands that cover more than this are not worth their edges
-CELL = 8  # px of the small copy: where it changed is noted in squares of this side
 
 Bands = list[tuple[int, int]]  # the top and bottom of each strip to search, across the whole width
 
@@ -65,6 +65,11 @@ class Search:
     bands: Bands = field(default_factory=list)
     # (n, 4) boxes. Lines that touch none are as they were when last searched, and need not be found again.
     changed: np.ndarray = field(default_factory=lambda: np.empty((0, 4)))
+    after_scroll: bool = False  # text that only moved is left out, so the tracker should ask for any that it lost
+
+    @classmethod
+    def round(cls, boxes: np.ndarray, height: int) -> "Search":
+        return cls(bands_round(boxes[:, 1::2], height), boxes)
 
     @classmethod
     def whole(cls, size: tuple[int, int]) -> "Search":
@@ -80,74 +85,77 @@ class Search:
         """With the (n, 4, 2) quads that the tracker has doubts about. If it holds them already, it is itself."""
         if not len(doubts):
             return self
-        boxes = boxes_of_quads(doubts)
-        wider = self | Search(bands_round(boxes[:, 1::2], height), boxes)
+        wider = self | Search.round(boxes_of_quads(doubts), height)
         return self if wider.bands == self.bands and touch_any(doubts, self.changed).all() else wider
 
 
+@dataclass(frozen=True)
+class Pace:
+    """How often to look."""
+
+    usual_gap: float = USUAL_GAP
+    glance: float = GLANCE
+    follows_scrolls: bool = True  # a page that scrolls is searched where it is new, and as a whole only once it rests
+
+
 class KeyframeChooser:
-    def __init__(self, max_gap: float | None, glance: float = GLANCE, usual_gap: float = USUAL_GAP) -> None:
+    def __init__(self, max_gap: float | None, pace: Pace) -> None:
         """With a `max_gap`, whole keyframes are never further apart, even on a still picture."""
-        self._max_gap, self._glance_gap, self._usual_gap = max_gap, glance, usual_gap
+        self._max_gap, self._pace = max_gap, pace
         self._key_time = self._glance_time = -math.inf
-        self._key: list[np.ndarray] = []  # small copies of Y, U and V: each cell as it was when last searched
+        self._key: Key | None = None
         self._glance: list[np.ndarray] = []
         self._unchanged = False  # at the last glance
+        self._scrolled: Cells | None = None  # and not searched since
 
     def choose(self, picture: Picture, end: float, *, first: bool = False, last: bool = False) -> Search:
         """What to search on a picture that is shown until `end`, and may be the `first` or `last` of its shot."""
         time, height = picture.time, picture.size[1]
-        gap = self._usual_gap if self._max_gap is None else self._max_gap
+        gap = self._pace.usual_gap if self._max_gap is None else self._max_gap
         overdue = end - self._key_time > gap + 1e-3
-        forced = first or not self._key or (overdue and self._max_gap is not None)
         held = end - time >= 2 * GLANCE  # a screen recording shows a still picture as one long frame
-        due = overdue or held or last  # words that come just before a cut can be found only on its near side
-        glance = end - self._glance_time > self._glance_gap + 1e-3
-        if not (forced or glance or last or (due and not self._unchanged)):
-            return Search()
-        octave = picture.octave_within(GLANCE_WIDTH)
-        small = [picture.plane(channel, octave + (channel > 0)) for channel in picture.channels]
-        if forced:
-            self._key, search = [plane.copy() for plane in small], Search.whole(picture.size)
+        due = overdue or held or first or last  # words that come just before a cut can be found only on its near side
+        glance = end - self._glance_time > self._pace.glance + 1e-3
+        if self._key is None or (overdue and self._max_gap is not None):
+            search = self._afresh(picture)
+        elif glance or first or last or (due and not self._unchanged):
+            search = self._changes(self._key, picture, due)
+            if first and not search.after_scroll:  # a page that starts to scroll passes for a cut
+                search = self._afresh(picture)
+            elif self._scrolled and (last or held or (due and not search.after_scroll)):
+                search, self._scrolled = search | Search.round(self._scrolled.boxes, height), None
         else:
-            changes = [
-                cv2.threshold(cv2.absdiff(a, b), CHANGED, 1, cv2.THRESH_BINARY)[1]
-                for a, b in zip(small, self._key, strict=True)
-            ]
-            spans = [self._spans(channel, plane, changes[channel], due) for channel, plane in enumerate(small)]
-            spans = [span * 2 ** (octave + (channel > 0)) for channel, span in enumerate(spans)]
-            bands = bands_round(np.concatenate(spans), height) if any(map(len, spans)) else []
-            search = Search(bands, self._take_changes(small, changes, bands, CELL * 2**octave)) if bands else Search()
-        self._glance, self._glance_time, self._unchanged = small, time, due and not search
-        if search.bands == [(0, height)] or (search and due and self._max_gap is None):
+            return Search()
+        has_changed = bool(search) or search.after_scroll
+        self._glance, self._glance_time, self._unchanged = small_planes(picture), time, due and not has_changed
+        if search.bands == [(0, height)] or (has_changed and due and self._max_gap is None):
             self._key_time = time
         return search
 
-    def _spans(self, channel: int, plane: np.ndarray, changed: np.ndarray, due: bool) -> np.ndarray:
-        """(n, 2) the tops and bottoms of all that has changed if a keyframe is `due`, or else of what may be text."""
-        if cv2.countNonZero(changed) < MIN_CHANGED_PIXELS:
-            return np.empty((0, 2), int)
-        if due:
-            return _busy_rows(changed)
-        return (_busy_rows(new_text(plane, self._key[channel], self._glance[channel])) + np.array([0, 1])) * TILE // 2
+    def _afresh(self, picture: Picture) -> Search:
+        self._key, self._scrolled = Key(picture, follows_scrolls=self._pace.follows_scrolls), None
+        return Search.whole(picture.size)
 
-    def _take_changes(self, planes: list[np.ndarray], changes: list[np.ndarray], bands: Bands, side: int) -> np.ndarray:
-        """Boxes round the cells of these bands that have changed, which are `side` px wide, and are now up to date.
+    def _changes(self, key: Key, picture: Picture, due: bool) -> Search:
+        """All that has changed if a keyframe is `due`, or else only the bands in which text may have appeared."""
+        planes, height = small_planes(picture), picture.size[1]
+        changes, spans = list(map(differences, planes, key.planes)), []
+        for channel, (plane, changed) in enumerate(zip(planes, changes, strict=True)):
+            if cv2.countNonZero(changed) >= MIN_CHANGED_PIXELS:
+                rows = _busy_rows(changed) if due else _new_rows(plane, key.planes[channel], self._glance[channel])
+                spans.append(rows * 2 ** (key.octave + (channel > 0)))
+        if not any(map(len, spans)) or not (bands := bands_round(np.concatenate(spans), height)):
+            return Search()
+        new, scrolled = key.take(picture, changes, bands)
+        if not scrolled.mask.any():
+            return Search(bands, new.boxes)
+        self._scrolled = replace(scrolled, mask=scrolled.mask | self._scrolled.mask) if self._scrolled else scrolled
+        return replace(Search.round(new.boxes, height), after_scroll=True)
 
-        The other cells keep their old look, so that a slow fade adds up.
-        """
-        shape = -(-np.array(planes[0].shape) // CELL)
-        cells, searched = np.zeros(shape, bool), np.zeros(shape[0], bool)
-        for top, bottom in bands:
-            searched[top // side : -(-bottom // side)] = True
-        sides = [CELL // 2 if channel else CELL for channel in range(len(planes))]
-        for changed, step in zip(changes, sides, strict=True):
-            spread = cv2.dilate(changed, np.ones((step, step), np.uint8), anchor=(0, 0))
-            cells |= (spread[::step, ::step] > 0) & searched[:, None]
-        for key, plane, step in zip(self._key, planes, sides, strict=True):
-            cv2.copyTo(plane, cells.view(np.uint8).repeat(step, 1).repeat(step, 0)[: len(key), : key.shape[1]], key)
-        row, column = np.nonzero(np.diff(cells, axis=1, prepend=False, append=False))
-        return np.column_stack([column[::2], row[::2], column[1::2], row[::2] + 1]) * float(side)
+
+def _new_rows(plane: np.ndarray, key: np.ndarray, glance: np.ndarray) -> np.ndarray:
+    """(n, 2) the start and stop of each run of rows in which there may be `new_text`."""
+    return (_busy_rows(new_text(plane, key, glance)) + np.array([0, 1])) * TILE // 2
 
 
 def _busy_rows(mask: np.ndarray) -> np.ndarray:
@@ -160,8 +168,8 @@ def _busy_rows(mask: np.ndarray) -> np.ndarray:
 class SearchPlanner:
     """What to search on each picture in turn, for files and for live video."""
 
-    def __init__(self, max_gap: float | None, glance: float = GLANCE, usual_gap: float = USUAL_GAP) -> None:
-        self._chooser, self._cuts = KeyframeChooser(max_gap, glance, usual_gap), Cuts()
+    def __init__(self, max_gap: float | None, pace: Pace) -> None:
+        self._chooser, self._cuts = KeyframeChooser(max_gap, pace), Cuts()
         self._next_is_cut: bool | None = None
 
     def plan(self, picture: Picture, end: float, following: Picture | None = None, *, is_last: bool = False) -> Search:

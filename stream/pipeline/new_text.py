@@ -36,7 +36,7 @@ def _only_moved(plane: np.ndarray, key: np.ndarray, change: np.ndarray, corners:
     centres = (corners[:, ::-1] + (TILE - 1) / 2).astype(np.float32, order="C")
     _, found, left = cv2.calcOpticalFlowPyrLK(plane, key, centres, centres.copy(), winSize=(TILE, TILE), maxLevel=2)
     before = sliding_window_view(change, (TILE, TILE))[*corners.T].mean(axis=(1, 2))
-    return (found[:, 0] > 0) & (left[:, 0] < MOVED * before)
+    return np.where(found, left, np.inf)[:, 0] < MOVED * before  # OpenCV leaves the other errors unset
 
 
 @kernel

@@ -9,7 +9,7 @@ from collections import deque
 from collections.abc import AsyncGenerator, Callable, Iterable, Iterator
 from concurrent.futures import Future
 from contextlib import aclosing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import chain, pairwise
 
 import numpy as np
@@ -17,7 +17,7 @@ import numpy as np
 from stream.options import Options, core_count
 from stream.pipeline.concurrency import buffered, in_batches, workers
 from stream.pipeline.detection import Found, Searcher
-from stream.pipeline.keyframes import GLANCE, USUAL_GAP, Search, SearchPlanner
+from stream.pipeline.keyframes import USUAL_GAP, Pace, Search, SearchPlanner
 from stream.pipeline.reading import transcriber_for
 from stream.pipeline.reporting import Reporter
 from stream.pipeline.roi import Region
@@ -42,8 +42,7 @@ Sink = Callable[[Frame, FrameResult], None]
 class Policy:
     """How often to search, and which of the words found to follow and to report."""
 
-    usual_gap: float = USUAL_GAP
-    glance: float = GLANCE
+    pace: Pace = field(default_factory=Pace)
     believe: Belief = is_believed
     wanted: Callable[[Frame, ReadWords], np.ndarray] | None = None  # a mask of a keyframe's words; by default, all
 
@@ -103,7 +102,7 @@ class Pipeline:
             yield work
 
     def _keyframed(self, frames: Iterable[Frame]) -> Iterator[_Work]:
-        planner = SearchPlanner(self._options.max_gap, self._policy.glance, self._policy.usual_gap)
+        planner = SearchPlanner(self._options.max_gap, self._policy.pace)
         pictured = ((frame, self._region.picture(frame)) for frame in frames)
         for (frame, picture), (_, following) in pairwise(chain(pictured, [(None, None)])):
             assert frame and picture
@@ -140,7 +139,8 @@ class Pipeline:
         def track(batch: list[_Work]) -> Tracked:
             settled = []
             for work in batch:
-                search = work.search.with_doubts(hindsight.doubts(work.frame.time), work.picture.size[1])
+                doubts = hindsight.doubts(work.frame.time, with_lost=work.search.after_scroll)
+                search = work.search.with_doubts(doubts, work.picture.size[1])
                 if search is not work.search:
                     work.promise = detectors.submit(self._search, work.frame, search)
                 found = work.promise.result() if work.promise else None

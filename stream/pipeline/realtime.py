@@ -13,7 +13,7 @@ import numpy as np
 from stream.live.feed import Feed
 from stream.options import LiveKeywords, Options, PathName, core_count
 from stream.pipeline.detection import Found, Searcher
-from stream.pipeline.keyframes import Search, SearchPlanner
+from stream.pipeline.keyframes import Pace, Search, SearchPlanner
 from stream.pipeline.new_text import new_text
 from stream.pipeline.reading import transcriber_for
 from stream.pipeline.reporting import Reporter
@@ -26,11 +26,11 @@ from textdet.geometry import quads_of_boxes
 from textdet.planes import Planes
 from textdet.reading.words import ReadWords
 from textdet.words import Words
+from tracking.carry import carry_forward
 from tracking.hindsight import Hindsight
 from tracking.picture import Picture
-from tracking.tracker import carry_forward
 
-GLANCE, USUAL_GAP = 0.03, 0.25  # seconds: sooner than for files, which can go back for a word's first frames
+PACE = Pace(usual_gap=0.25, glance=0.03)  # sooner than for files, which can go back for a word's first frames
 MAX_CARRIED = 8  # pictures kept for bringing a late detection up to date
 
 
@@ -83,7 +83,7 @@ class LiveTracker:
         self._transcriber, searcher = transcriber_for(helpers.options, colours), helpers.searcher
         self._tracker = Hindsight(seconds=0, max_frames=0, min_score=searcher.min_score, read=searcher.read_again)
         self._reporter = Reporter(self._region, self._transcriber)
-        self._planner = SearchPlanner(helpers.options.max_gap, GLANCE, USUAL_GAP)
+        self._planner = SearchPlanner(helpers.options.max_gap, PACE)
         self._wanted = Search()  # but the detector is busy
         self._search: Future[Found] | None = None
         self._since: list[Picture] = []  # from the frame being searched on
@@ -120,9 +120,9 @@ class LiveTracker:
         return replace(found, words=carry_forward(found.words, self._since))
 
     def _plan_search(self, picture: Picture, planes: Planes, end: float) -> None:
-        self._wanted |= self._planner.plan(picture, end).with_doubts(
-            self._tracker.doubts(picture.time), picture.size[1]
-        )
+        planned = self._planner.plan(picture, end)
+        doubts = self._tracker.doubts(picture.time, with_lost=planned.after_scroll)
+        self._wanted |= planned.with_doubts(doubts, picture.size[1])
         if not self._search:
             self._since = [picture]
             if self._wanted:

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from stream.options import Options
+from stream.pipeline.keyframes import Pace
 from stream.redact.paint import mask_of
 from stream.redact.patterns import Patterns
 from stream.redact.readings import judged
@@ -16,8 +17,9 @@ from textdet.planes import ENLARGE_TO_PIXELS, Planes, working_size
 from textdet.reading.words import ReadWords
 from tracking.association import contacts
 
-SURVEY_GAP, SURVEY_GLANCE = 0.25, 0.05  # seconds between keyframes, and between looks for new text
-CHECK_GAP = 0.7
+# Text that has scrolled is found and read anew, since each look is another chance to catch it.
+SURVEY_PACE = Pace(usual_gap=0.25, glance=0.05, follows_scrolls=False)
+CHECK_PACE = Pace(usual_gap=0.7, follows_scrolls=False)
 MIN_SCORE, CHECK_MIN_SCORE = 0.1, 0.2
 FINER = 1.5
 CONTRAST_LIMIT = 3  # times that the check stretches the contrast of flat and dark parts, at most

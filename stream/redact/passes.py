@@ -83,7 +83,7 @@ class Passes:
 
     def survey(self, patterns: Patterns) -> Survey:
         with self._opened("searching") as source:
-            policy = Policy(effort.SURVEY_GAP, effort.SURVEY_GLANCE, believe=lambda *_: True)
+            policy = Policy(effort.SURVEY_PACE, believe=lambda *_: True)
             pipeline = Pipeline(source, effort.for_survey(self._options, patterns), policy)
             return self._tracked(pipeline, self._frames(source), Surveyor(source.display.size))
 
@@ -124,7 +124,7 @@ class Passes:
             return effort.still_showing(words, patterns, survey.size, covers=covers.on(number), left=left, kept=spared)
 
         with self._opened("checking") as source:
-            policy = Policy(effort.CHECK_GAP, believe=lambda *_: True, wanted=wanted)
+            policy = Policy(effort.CHECK_PACE, believe=lambda *_: True, wanted=wanted)
             pipeline = Pipeline(source, effort.for_check(self._options), policy)
             return self._tracked(pipeline, with_covers(source), Surveyor(survey.size, survey))
 

@@ -3,14 +3,14 @@ import pytest
 from clips import texture, write_text
 from scipy import ndimage
 
-from stream.pipeline.keyframes import Cuts, KeyframeChooser
+from stream.pipeline.keyframes import Cuts, KeyframeChooser, Pace
 from stream.pipeline.new_text import CHANGED, EDGE, MAX_UNSTEADY, MIN_NEW_EDGES, STEADY, TILE, new_text
 from tracking import Picture
 
 
 def searches(frames, max_gap=None):
     """The bands of each keyframe."""
-    chooser, cuts = KeyframeChooser(max_gap), Cuts()
+    chooser, cuts = KeyframeChooser(max_gap, Pace()), Cuts()
     pictures = [Picture(grey, n / 30) for n, grey in enumerate(frames)]
     firsts = [*map(cuts.is_cut, pictures), True]
     bands = [chooser.choose(p, (n + 1) / 30, first=firsts[n], last=firsts[n + 1]) for n, p in enumerate(pictures)]
@@ -71,7 +71,7 @@ def test_every_changed_pixel_is_in_a_box_and_little_else(seed):
     rng = np.random.default_rng(seed)
     height, width = rng.integers(60, 1300, 2)
     planes = [np.zeros(((height + 1) // 2, (width + 1) // 2) if n else (height, width), np.uint8) for n in range(3)]
-    chooser, later, channel = KeyframeChooser(None), [plane.copy() for plane in planes], seed % 3
+    chooser, later, channel = KeyframeChooser(None, Pace()), [plane.copy() for plane in planes], seed % 3
     top, left = (rng.integers(side - 12) for side in later[channel].shape)
     later[channel][top : top + 12, left : left + 12] = 200
     chooser.choose(Picture(planes[0], 0, planes[1:]), 1)
@@ -83,7 +83,7 @@ def test_every_changed_pixel_is_in_a_box_and_little_else(seed):
 
 
 def test_a_slow_fade_beside_a_busy_place_adds_up():
-    chooser, reaches = KeyframeChooser(None), []
+    chooser, reaches = KeyframeChooser(None, Pace()), []
     for n in range(5):
         grey = np.zeros((360, 640), np.uint8)
         grey[100:120, 20:60], grey[100:120, 500:540] = 200 * (n % 2), 8 * n
@@ -105,3 +105,38 @@ def test_new_edges_agree_with_plain_counting(seed):
         new, unsteady = (edges & changed & steady)[tile].sum(), (edges & ~steady)[tile].sum()
         expected.append(new >= MIN_NEW_EDGES and unsteady < MAX_UNSTEADY * new)
     assert new_text(plane, key, glance).ravel().tolist() == expected
+
+
+def scrolling(shifts, pace):
+    """Each search, by its frame, of a page that is scrolled so far beside a list that stands still."""
+    page, chooser, cuts = np.full((1500, 640), 235, np.uint8), KeyframeChooser(None, pace), Cuts()
+    for row, top in enumerate(range(10, 1470, 30)):
+        write_text(page, f"{row * 7919} rows of {row**3} words", 150 + row * 37 % 90, top, 18, "black")
+    found = {}
+    for n, shift in enumerate(shifts):
+        grey = page[shift : shift + 480].copy()
+        write_text(grey, "Files", 20, 200, 18, "black")
+        picture = Picture(grey, n / 30)
+        found[n] = chooser.choose(picture, (n + 1) / 30, first=cuts.is_cut(picture))
+    return {n: search for n, search in found.items() if search}
+
+
+@pytest.mark.parametrize("step", [3, 4, -5])
+def test_a_page_is_searched_where_it_scrolls_in_and_as_a_whole_once_it_rests(step):
+    shifts = [500 + step * min(n, 59) for n in range(100)]
+    _, *moving, resting = scrolling(shifts, Pace()).values()
+    assert len(moving) >= 3
+    for search in moving:
+        depths = 480 - search.changed[:, 1] if step > 0 else search.changed[:, 3]
+        assert search.after_scroll and depths.max() <= 15 * abs(step) + 8
+    assert resting.bands == [(0, 480)] and not resting.after_scroll
+    assert resting.changed[:, 0].min() > 100
+    assert all(search.bands == [(0, 480)] for search in scrolling(shifts, Pace(follows_scrolls=False)).values())
+
+
+def test_faint_text_that_appears_during_a_tilt_of_the_camera_is_searched():
+    frames = [np.roll(texture(640, 360, grain=40), 2 * n, axis=0) for n in range(16)]
+    write_text(frames[-1], "Faint", 200, 150, fill=110)
+    chooser = KeyframeChooser(None, Pace())
+    search = [chooser.choose(Picture(grey, n / 30), (n + 1) / 30) for n, grey in enumerate(frames)][-1]
+    assert search.bands == [(0, 360)] and not search.after_scroll

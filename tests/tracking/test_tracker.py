@@ -12,6 +12,7 @@ from textdet.geometry import ious, quads_of_boxes, transform
 from textdet.reading.words import ReadWords
 from tracking import Hindsight, Picture, Tracker
 from tracking.appearance import IN_PLACE, compare, templates_of
+from tracking.carry import carry_forward
 from tracking.summaries import OpenTracks
 
 SIZE = 480, 270
@@ -373,3 +374,23 @@ def test_a_word_that_read_well_outlasts_detections_of_a_part_of_it():
     for n, words in enumerate([whole, words_of(part), words_of(part)]):
         shown = tracker.update(grey, n / 2, words)
     assert np.allclose(shown.quads, quads)
+
+
+def test_a_word_that_was_found_cut_off_and_carried_into_view_takes_its_whole_box_at_once():
+    image = texture(900, SIZE[1])
+    quads = write_text(image, "Harbourside", 350, 110)
+    pictures = [Picture(image[:, 12 * n : 12 * n + SIZE[0]].copy(), n / 30) for n in range(12)]
+    part, tracker = ReadWords.unread(words_of(quads.clip(0, SIZE))), Tracker()
+    tracker.step(pictures[2], carry_forward(part, pictures[:3]), None)
+    for picture in pictures[3:-1]:
+        tracker.step(picture, None, None)
+    tracker.step(pictures[-1], words_of(whole := quads - [132, 0]), None)
+    assert ious(tracker.words().quads, whole).item() > 0.98
+
+
+def test_lost_words_are_doubts_only_on_request():
+    frames, tracker = [shifted(3 * n, 0) for n in range(5)] + [shifted(15, 0, "")], Tracker()
+    for n, (grey, quads) in enumerate(frames):
+        tracker.update(grey, n / 30, None if n else words_of(quads))
+    assert not len(tracker.doubts(0.2))
+    assert np.diag(ious(tracker.doubts(0.2, with_lost=True), frames[4][1])).min() > 0.7
