@@ -52,6 +52,7 @@ class LinesAsWords:
 def variants(name: str, whole: Any) -> Iterator[tuple[str, Finder]]:
     yield "whole", whole
     if name == "default":
+        yield "without saliency", replace(whole, saliency_net=None)
         yield "without colour", Colourless(whole)
         yield "without the CRF", replace(whole, crf=replace(whole.crf, bond=-99))
         yield "without context", replace(whole, crf=replace(whole.crf, context=NEVER))

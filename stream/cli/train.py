@@ -37,6 +37,9 @@ def train(
         list[Path] | None, Option(metavar="FOLDER", help="Other labelled images, on which to calibrate and choose.")
     ] = None,
     scenes: Annotated[int | None, Option(min=0, help="How many synthetic scenes to add.")] = None,
+    saliency_rounds: Annotated[
+        int | None, Option(min=0, help="Rounds of the saliency network, of 2,000 crops each; 0 does without it.")
+    ] = None,
     region_epochs: Annotated[
         int | None, Option(min=0, help="Passes of the region network over all scenes; in fine-tuning, 0 keeps it.")
     ] = None,
@@ -69,7 +72,7 @@ def train(
     for name in () if force else files:
         Output(output / name).check_replaceable([])
     given: dict[str, Any] = {"scenes": scenes, "region_epochs": region_epochs, "line_rounds": line_rounds, "seed": seed}
-    given |= {"reader_rounds": reader_rounds, "reader_only": reader_only}
+    given |= {"reader_rounds": reader_rounds, "reader_only": reader_only, "saliency_rounds": saliency_rounds}
     recipe = replace(FINE_TUNING, method=method, start=str(start)) if start else FROM_NOTHING[method]
     recipe = replace(recipe, **{name: value for name, value in given.items() if value is not None})
     with progress_bar("reading labels", quiet=quiet) as update:

@@ -108,11 +108,11 @@ def test_an_interrupted_run_ends_with_the_same_models(tmp_path, photos):
             if (stage, done) == stop_at:
                 raise KeyboardInterrupt
 
-        recipe = Recipe(scenes=4, region_epochs=2, line_rounds=2, seed=seed)
+        recipe = Recipe(scenes=4, region_epochs=2, line_rounds=2, saliency_rounds=2, seed=seed)
         train(tmp_path / name, recipe, [photos], [], [photos], threads=1, report=report)
 
     run("whole")
-    for stop_at in ("scenes", 3), ("region network", 1), ("line network", 1):
+    for stop_at in ("scenes", 3), ("saliency network", 1), ("region network", 1), ("line network", 1):
         with pytest.raises(KeyboardInterrupt):
             run("resumed", stop_at)
     with pytest.raises(TextdetError, match="other photos or settings"):
@@ -124,8 +124,12 @@ def test_an_interrupted_run_ends_with_the_same_models(tmp_path, photos):
 
 def test_a_released_folder_is_fine_tuned_and_may_keep_its_region_network(tmp_path, photos):
     start, quietly = Path(__file__).parents[1] / "formats/0.1.0/models", {"threads": 1, "report": lambda *_: None}
-    train(tmp_path / "m", Recipe(scenes=0, region_epochs=0, line_rounds=2, start=str(start)), [photos], **quietly)
-    kept = [name for name in FILES if (tmp_path / "m" / name).read_bytes() == (start / name).read_bytes()]
+    recipe = Recipe(scenes=0, region_epochs=0, line_rounds=2, saliency_rounds=1, start=str(start))
+    (tmp_path / "m").mkdir()
+    (stale := tmp_path / "m" / "saliency.int8.onnx").touch()
+    train(tmp_path / "m", recipe, [photos], **quietly)
+    assert not stale.exists()  # the released folder has no such network, and may know text that ours would pass over
+    kept = [path.name for path in (tmp_path / "m").iterdir() if path.read_bytes() == (start / path.name).read_bytes()]
     assert sorted(kept) == ["region.int8.onnx", "region.onnx"]
     assert len(Detector(tmp_path / "m").detect(sign()[0])) == 4
     with pytest.raises(TextdetError, match="region-epochs 0"):

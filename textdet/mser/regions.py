@@ -3,8 +3,10 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
+from textdet.mser.cells import Cells
 from textdet.mser.component_tree import Tree, component_tree
 from textdet.mser.levels import quantised
 from textdet.mser.zones import flat_zones
@@ -24,11 +26,16 @@ MIN_FILL = 0.1
 
 # The planes searched: a channel, and the side of its pixel in pixels of Y. At a quarter size, letters that are
 # mottled, hollow or made of lamps become solid.
-PLANES = (0, 1), (1, 2), (2, 2), (0, 4)
+COARSE = 4
+PLANES = (0, 1), (1, 2), (2, 2), (0, COARSE)
+_PIXELS = np.array([pixel for _, pixel in PLANES])
 COLOUR_GAIN = 2  # colour is fainter than grey
 # Grey values of noise that are smoothed away, since specks on the border of two levels cost time. A picture that had
 # to be enlarged needs all its detail, and is left as it is.
 GRAIN = 3
+# Where only some cells are searched, the quarter-size plane still is as a whole, for letters that are too large to be
+# told from a coarse look: so high, in px.
+LARGE_HEIGHT = 64
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,18 +84,31 @@ def extract_regions(
     levels: int = LEVELS,
     grain: int = GRAIN,
     select: Callable[[Tree], np.ndarray] = stable_boxes,
+    within: Cells | None = None,
 ) -> tuple[Regions, list[Tree]]:
-    """The regions of the first few `PLANES`, and the tree of each layer."""
+    """The regions of the first few `PLANES`, and the tree of each layer. If given, only those `within` some cells."""
     parts, trees, grain = [], [], 0 if pyramid.enlarged else grain
     for channel, pixel in PLANES[:planes]:
         gain = COLOUR_GAIN if channel else 1
-        zones = flat_zones(quantised(pyramid.octave(channel, pixel)[0], levels, grain // gain, gain))
+        image = quantised(pyramid.octave(channel, pixel)[0], levels, grain // gain, gain)
+        if within and pixel < COARSE:  # the rest becomes one flat zone, which costs next to nothing
+            image = cv2.copyTo(image, within.pixels(image.shape, pixel), np.full_like(image, levels // 2))
+        zones = flat_zones(image)
         trees += [component_tree(zones, inverted=light, min_area=MIN_AREA) for light in (False, True)]
     for layer, tree in enumerate(trees):
         nodes = select(tree)
         boxes = tree.boxes[nodes].astype(np.float32) * PLANES[layer // 2][1]
         parts.append(Regions(np.full(len(nodes), layer), boxes, tree.spans[nodes]))
-    return Regions.concatenate(parts), trees
+    regions = Regions.concatenate(parts)
+    return regions[_are_within(regions, within)] if within else regions, trees
+
+
+def _are_within(regions: Regions, cells: Cells) -> np.ndarray:
+    """A region that reaches the edge of what was searched has been cut by it."""
+    is_coarse = _PIXELS[regions.layers // 2] == COARSE
+    is_large = regions.sizes[:, 1] >= LARGE_HEIGHT
+    shares = cells.shares(regions.boxes + np.array([-1, -1, 1, 1]))
+    return np.where(is_coarse, is_large | (shares > 0.5), shares > np.where(is_large, 0.7, 0.99))
 
 
 def _one_of_each_chain(tree: Tree, eligible: np.ndarray, above: np.ndarray, variation: np.ndarray) -> np.ndarray:

@@ -14,6 +14,7 @@ from textdet.errors import TextdetError
 SHIPPED = Path(__file__).parents[1] / "weights"
 FORMAT, VERSION = "textdet-models", 1
 READER_FILES = "reader.json", "reader.int8.onnx", "lexicon.npz", "reader.onnx"  # the last is for fine-tuning
+SALIENCY_FILES = "saliency.int8.onnx", "saliency.onnx"  # the same. A folder need not have these
 
 
 def reader_folder(models: str | PathLike[str] | None) -> Path:
@@ -46,6 +47,11 @@ def usable_folder(folder: Path) -> Iterator[None]:
         raise TextdetError(f"{folder}: not a usable model folder ({str(error).splitlines()[0]})") from error
 
 
+def held_in(folder: Path, names: Sequence[str]) -> list[str]:
+    """Less the optional files that this folder lacks."""
+    return [name for name in names if name not in SALIENCY_FILES or (folder / name).exists()]
+
+
 def digest(folder: Path, names: Sequence[str]) -> str:
     """Names these very files, in track files."""
-    return hashlib.sha256(b"".join((folder / name).read_bytes() for name in names)).hexdigest()[:12]
+    return hashlib.sha256(b"".join((folder / name).read_bytes() for name in held_in(folder, names))).hexdigest()[:12]

@@ -11,7 +11,9 @@ from textdet.methods.default.method import (
     LINE_NET,
     QUICK_LINE_NET,
     QUICK_REGION_NET,
+    QUICK_SALIENCY_NET,
     REGION_NET,
+    SALIENCY_NET,
     WORD_NET,
     Method,
     load,
@@ -24,6 +26,7 @@ from textdet.training.calibration import calibrated
 from textdet.training.crf_fit import fit_crf
 from textdet.training.quantise import quantise
 from textdet.training.region_samples import region_examples
+from textdet.training.saliency_samples import saliency_round
 from textdet.training.strip_samples import save_mistakes, save_proposals, strip_round
 from textdet.training.word_samples import save_word_samples
 from textdet.training.work import Scenes, Work
@@ -36,6 +39,12 @@ DRAFT_SHARE = 0.45  # of the line network's rounds come before its mistakes are 
 def train(work: Work, scenes: Scenes, dev: Sequence[tuple[Path, Labels]]) -> None:
     recipe, files = work.recipe, [file for file, _ in scenes]
     start = load(Path(recipe.start)) if recipe.start else None
+    saliency_net = None
+    if recipe.saliency_rounds and (start is None or start.saliency_net):
+        crops = partial(saliency_round, files, recipe.seed)
+        fitted = work.fit(nets.SaliencyNet, SALIENCY_NET, crops, recipe.saliency_rounds)
+        saliency_net = quantise(fitted, work.folder / QUICK_SALIENCY_NET, crops(0)[0])
+
     if recipe.start and not recipe.region_epochs:
         work.take_over(Path(recipe.start), [REGION_NET, QUICK_REGION_NET])
     else:
@@ -64,7 +73,8 @@ def train(work: Work, scenes: Scenes, dev: Sequence[tuple[Path, Labels]]) -> Non
     word_net = Network(work.fit(nets.WordNet, WORD_NET, partial(work.shuffled, samples), WORD_EPOCHS).read_bytes())
 
     calibration, reading_weights = (start.calibration, start.reading_weights) if start else ([1.0, 0], None)
-    method = Method(region_net, crf, line_net, word_net, calibration, LineReader(work.folder), reading_weights)
+    reader = LineReader(work.folder)
+    method = Method(region_net, crf, line_net, word_net, calibration, reader, reading_weights, saliency_net)
     if dev:
         work.report("calibration", 0, 1)
         method = calibrated(method, dev)

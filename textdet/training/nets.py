@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from textdet.errors import TextdetError
-from textdet.methods.default import line_net, region_net, word_net
+from textdet.methods.default import line_net, region_net, saliency, word_net
 from textdet.methods.papers.shapes import MASK_SIDE
 from textdet.methods.strips import STRIP_HEIGHT
 from textdet.mser.patches import PATCH_HEIGHT, PATCH_WIDTH
@@ -38,6 +38,45 @@ def _level(strips: Tensor, reach: int) -> Tensor:
     counts = summed(torch.ones_like(strips[:1, :1, :1]))
     centred = strips - nearby(strips)
     return centred / (nearby(centred * centred).sum(1, keepdim=True).sqrt() + 5)
+
+
+class SaliencyNet(nn.Module):
+    """(n, rows, columns, 24) uint8 to (n, 1, rows / 4, columns / 4) logits: see `textdet.methods.default.saliency`.
+
+    Its first layer saturates, so that faint text looks much like bold text to the rest.
+    """
+
+    example = torch.zeros(2, 16, 16, saliency.BLOCK_VALUES, dtype=torch.uint8)
+    batch = 32
+
+    def __init__(self) -> None:
+        super().__init__()
+        strokes = nn.Conv2d(saliency.BLOCK_VALUES, 16, 1, bias=False)
+        with torch.no_grad():  # it starts blind to brightness and hue, which would drown the edges
+            for channel in strokes.weight.split([16, 4, 4], dim=1):
+                channel -= channel.mean(1, keepdim=True)
+        self.stem = nn.Sequential(
+            strokes, nn.BatchNorm2d(16), nn.Hardtanh(), _conv(16, 24, 3, 2, 1), _conv(24, 32, 3, 2, 1)
+        )
+        self.near = _conv(32, 32, 3, 1, 1)
+        self.down = _conv(32, 48, 3, 2, 1)
+        self.far = nn.ModuleList(_conv(48, 48, 3, 1, reach, reach) for reach in (1, 2))
+        self.up = nn.Sequential(nn.Conv2d(48, 32, 1), nn.Upsample(scale_factor=2))
+        self.head = nn.Sequential(_conv(32, 32, 1, 1, 0), nn.Conv2d(32, 1, 1))
+
+    def forward(self, blocks: Tensor) -> Tensor:
+        fine = self.stem(blocks.permute(0, 3, 1, 2).float())
+        fine = fine + self.near(fine)
+        coarse = self.down(fine)
+        for layer in self.far:
+            coarse = coarse + layer(coarse)
+        return self.head(fine + self.up(coarse))
+
+    @staticmethod
+    def loss(outputs: Tensor, targets: Tensor) -> Tensor:
+        """`targets` holds the wanted outputs, and after them a weight for each."""
+        wanted, weights = targets.chunk(2, dim=1)
+        return functional.binary_cross_entropy_with_logits(outputs, wanted, weights)
 
 
 class RegionNet(nn.Module):
@@ -200,12 +239,13 @@ class MaskNet(nn.Module):
     loss = staticmethod(functional.binary_cross_entropy_with_logits)
 
 
-Net = RegionNet | LineNet | ReaderNet | WordNet | MaskNet
+Net = SaliencyNet | RegionNet | LineNet | ReaderNet | WordNet | MaskNet
 
 
 def export(net: Net, path: Path) -> None:
     """Nothing is folded, so that `restored` can take the network up again. onnxruntime folds it on loading."""
-    free = {0: "batch", 3: "width"} if isinstance(net, LineNet | ReaderNet) else {0: "batch"}
+    free = {0: "batch"} | ({3: "width"} if isinstance(net, LineNet | ReaderNet) else {})
+    free |= {1: "rows", 2: "columns"} if isinstance(net, SaliencyNet) else {}
     with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
         warnings.filterwarnings("ignore", "Constant folding")
         # The newer exporter writes the paths of our source files into the model.

@@ -12,6 +12,7 @@ from typing import TypeVar
 import numpy as np
 
 from textdet.errors import TextdetError
+from textdet.runtime.models import held_in
 from textdet.training.corpus import Order, Scene, load_scene, make_scene
 from textdet.training.files import load_arrays, save_arrays
 from textdet.training.loop import fit
@@ -130,11 +131,14 @@ class Work:
 
     def take_over(self, folder: Path, names: Sequence[str]) -> None:
         """Copy models that this run does not train."""
-        for name in names:
+        for name in held_in(folder, names):
             shutil.copyfile(folder / name, self.folder / name)
 
     def deliver(self, names: Sequence[str]) -> None:
         """Move the finished files up, the first of them last, and delete the rest."""
-        for name in reversed(names):
+        made = held_in(self.folder, names)
+        for name in set(names).difference(made):  # an earlier run's would not suit these models
+            (self.folder.parent / name).unlink(missing_ok=True)
+        for name in reversed(made):
             (self.folder / name).replace(self.folder.parent / name)
         shutil.rmtree(self.folder)

@@ -9,6 +9,7 @@ from textdet.methods.default.region_net import judge_regions
 from textdet.methods.graph import Graph, neighbour_graph
 from textdet.methods.guesses import Guesses
 from textdet.methods.lines import Lines, group_into_lines
+from textdet.mser.cells import Cells
 from textdet.mser.patches import cut_patches
 from textdet.mser.regions import Regions, extract_regions
 from textdet.planes import Pyramid
@@ -24,8 +25,8 @@ class Candidates:
     ruled_out: np.ndarray  # (k, 4) the boxes of the other regions
 
 
-def find_candidates(pyramid: Pyramid, net: Network) -> Candidates:
-    regions, trees = extract_regions(pyramid)
+def find_candidates(pyramid: Pyramid, net: Network, within: Cells | None = None) -> Candidates:
+    regions, trees = extract_regions(pyramid, within=within)
     patches = cut_patches(pyramid, trees, regions)
     guesses = judge_regions(net, patches, regions)
     kept, ruled_out = np.flatnonzero(guesses.logits > MIN_LOGIT), regions.boxes[guesses.logits <= MIN_LOGIT]

@@ -10,19 +10,21 @@ from textdet.geometry import quads_of_boxes, touch_any
 from textdet.methods.crf import CrfWeights
 from textdet.methods.default.candidates import find_candidates, label_regions, propose_lines
 from textdet.methods.default.line_net import MARGIN, split_into_words
+from textdet.methods.default.saliency import salient_cells
 from textdet.methods.default.verification import lone_characters, rescored
 from textdet.methods.default.word_net import score_words
 from textdet.methods.stages import Stages
 from textdet.planes import Pyramid
 from textdet.reading.layout import rows_among
 from textdet.reading.line_reader import LineReader, lengthened
-from textdet.runtime.models import read_manifest
+from textdet.runtime.models import SALIENCY_FILES, read_manifest
 from textdet.runtime.network import Network
 from textdet.words import Words
 
 NETWORKS = QUICK_REGION_NET, QUICK_LINE_NET, WORD_NET = "region.int8.onnx", "line.int8.onnx", "word.onnx"
 MANIFEST, REGION_NET, LINE_NET = "models.json", "region.onnx", "line.onnx"  # these two are for fine-tuning
-FILES = MANIFEST, *NETWORKS, REGION_NET, LINE_NET
+QUICK_SALIENCY_NET, SALIENCY_NET = SALIENCY_FILES
+FILES = MANIFEST, *NETWORKS, REGION_NET, LINE_NET, *SALIENCY_FILES
 MIN_SCORE = 0.55  # as good a mean F over the dev sets as any, with the fewest false words
 
 
@@ -35,9 +37,11 @@ class Method:
     calibration: list[float]  # a gain and a bias for the word network's logit
     reader: LineReader
     reading_weights: list[float] | None  # for `reading_features`. Models that have none do not read
+    saliency_net: Network | None = None  # and those that have none of this search everywhere
 
     def find(self, pyramid: Pyramid, wanted: np.ndarray | None = None) -> Stages:
-        found = find_candidates(pyramid, self.region_net)
+        salient = salient_cells(self.saliency_net, pyramid.planes, wanted) if self.saliency_net else None
+        found = find_candidates(pyramid, self.region_net, salient)
         is_text = label_regions(found, self.crf)
         lines, may_be_lone = propose_lines(found, is_text), is_text
         if wanted is not None and len(lines):
@@ -58,4 +62,6 @@ def load(folder: Path) -> Method:
     fitted = read_manifest(folder / MANIFEST)
     region_net, line_net, word_net = (Network((folder / name).read_bytes()) for name in NETWORKS)
     crf, reader = CrfWeights(**fitted["crf"]), LineReader(folder)
-    return Method(region_net, crf, line_net, word_net, fitted["calibration"], reader, fitted.get("reading_weights"))
+    saliency_net = Network(path.read_bytes()) if (path := folder / QUICK_SALIENCY_NET).exists() else None
+    calibration, reading_weights = fitted["calibration"], fitted.get("reading_weights")
+    return Method(region_net, crf, line_net, word_net, calibration, reader, reading_weights, saliency_net)
