@@ -10,6 +10,7 @@ from textdet.reading.words import ReadWords
 from textdet.runtime.table import Table
 from tracking.appearance import ALIGNED, NEARBY, cell_counts, compare
 from tracking.picture import Picture
+from tracking.texts import verdicts
 from tracking.tracks import EVERY_LETTER, HIDDEN, WHOLE, Tracks, centres, distances
 
 SAME_BOX = 0.5  # IoU
@@ -47,9 +48,9 @@ def turned_like(quads: np.ndarray, others: np.ndarray) -> np.ndarray:
     return turns[np.arange(len(quads)), distances(*shapes).argmin(axis=1)]
 
 
-def _recognise(tracks: Tracks, lost: np.ndarray, picture: Picture, quads: np.ndarray) -> list[np.ndarray]:
+def _recognise(tracks: Tracks, lost: np.ndarray, picture: Picture, words: ReadWords) -> list[np.ndarray]:
     """Detections that look like lost tracks: their indices, the tracks' rows, and how well they suit."""
-    count = min(NEAREST, len(quads))
+    quads, count = words.quads, min(NEAREST, len(words))
     pixels_away, word = (part.ravel() for part in KDTree(centres(quads)).query(centres(tracks.quads[lost]), count))
     row = np.repeat(lost, count)
     known, height = tracks.quads[row], np.maximum(heights(tracks.quads[row]), 1)
@@ -62,6 +63,8 @@ def _recognise(tracks: Tracks, lost: np.ndarray, picture: Picture, quads: np.nda
     alike_as_a_whole = match.similarity > SAME_LOOK + (FAR_LOOK - SAME_LOOK) * share_of_reach
     alike_in_every_letter = match.cells.min(axis=1) > 0.8 * EVERY_LETTER
     same = alike_as_a_whole & alike_in_every_letter & ~tracks.would_leap(match.quads, row)
+    says = verdicts(tracks.texts[row], tracks.text_scores[row], words.texts[word], words.text_scores[word])
+    same &= ~(says.different & tracks.still[row])  # the next caption may have a look-alike close by
     return [word[same], row[same], (match.similarity * (1 - share_of_reach / 2))[same]]
 
 
@@ -98,7 +101,7 @@ def pair_up(tracks: Tracks, picture: Picture, words: ReadWords, touching: Contac
     word, row = touching.first[touching.clash], touching.second[touching.clash]
     free, lost = np.setdiff1d(np.flatnonzero(owners == NOBODY), word), np.flatnonzero(tracks.states == HIDDEN)
     if len(free) and len(lost):
-        which, rows, suits = _recognise(tracks, lost, picture, quads[free])
+        which, rows, suits = _recognise(tracks, lost, picture, words[free])
         _best_first(free[which], rows, suits, owners)
     disputed = np.isin(owners, row[owners[word] == NOBODY])
     disputed[word[~np.isin(row, owners)]] = True

@@ -42,7 +42,8 @@ class Follower:
         self._measured, self.unmeasured = CornerFilter(FLOW_NOISE), CornerFilter(DETECTION_NOISE)
         self._overlays = overlays.Overlays(read)
 
-    def follow(self, tracks: Tracks, before: Picture, after: Picture) -> None:
+    def follow(self, tracks: Tracks, before: Picture, after: Picture) -> bool:
+        """Returns false if every word has stayed just as it was."""
         seconds, followable, was_gone = abs(after.time - before.time), tracks.followable, tracks.states == GONE
         overlays.calm_down(tracks, seconds, after.time)
         unmoved = compare(tracks.templates, after, tracks.quads, followable, IN_PLACE)
@@ -53,7 +54,7 @@ class Follower:
         if (resting | was_gone).all() and not back.any():  # the common case on screens and captions
             overlays.note_looks(tracks, resting, unmoved, after.time)
             tracks.origins[:], tracks.still_for[resting] = TRACKED, tracks.still_for[resting] + seconds
-            return
+            return False
 
         coasted = self._measured.predict(tracks.quads, tracks.velocities, seconds)
         match, expected = _find(tracks, before, after, coasted, followable & ~resting & ~was_gone)
@@ -90,6 +91,7 @@ class Follower:
             np.where(blind, PREDICTED, TRACKED),
         )
         tracks.states[:] = np.where(seen | blind, IN_SIGHT, np.where(gone, GONE, HIDDEN))
+        return True
 
 
 def _pull_along(tracks: Tracks, picture: Picture, match: Matches) -> np.ndarray:

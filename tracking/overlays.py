@@ -143,9 +143,11 @@ class Overlays:
 
     def returns(self, tracks: Tracks, picture: Picture, unmoved: Matches) -> np.ndarray:
         """Which words that were gone are in sight again: as they were, or as restless ones."""
+        if not (asking := stirred(tracks, unmoved)).any():
+            return asking
         looks_whole = (unmoved.similarity > FOUND_AGAIN) & (unmoved.cells.min(axis=1) > EVERY_LETTER)
         just_went = (np.abs(picture.time - tracks.changed_at) < RESTLESS_SECONDS) & ~tracks.vacated
-        if not (asking := stirred(tracks, unmoved) & (looks_whole | just_went)).any():
+        if not (asking := asking & (looks_whole | just_went)).any():
             return asking
         lines = _Lines.of(tracks)
         texts, scores = self._texts(tracks, (asking | tracks.visible) & lines.any(asking), picture)

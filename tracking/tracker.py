@@ -155,14 +155,17 @@ class Tracker:
     def _carry(self, before: Picture, after: Picture, changes: Changes) -> None:
         """Bring the tracks to the new picture."""
         tracks, in_sight, states = self.tracks, self.tracks.visible, self.tracks.states.copy()
+        changes.moved = bool((tracks.origins != TRACKED).any())
         resting = (~in_sight | (tracks.still & tracks.followable)).all()
         if resting and self._followed and after.looks_like(self._followed):
             tracks.still_for[in_sight] += after.time - before.time
             calm_down(tracks, after.time - before.time, after.time)
-            changes.moved, tracks.origins[:] = bool((tracks.origins != TRACKED).any()), TRACKED
+            tracks.origins[:] = TRACKED
             return
-        self._followed, changes.moved = after, True
-        self._follower.follow(tracks, before, after)
+        self._followed = after
+        if not self._follower.follow(tracks, before, after):
+            return
+        changes.moved = True
         if len(returned := np.flatnonzero(~in_sight & tracks.visible)):  # it may have been given a new track meanwhile
             taken = contacts(tracks.quads[returned], tracks.quads[in_sight & tracks.visible])
             tracks.states[returned[taken.first[taken.clash]]] = ENDED

@@ -14,6 +14,7 @@ from tracking import Hindsight, Picture, Tracker
 from tracking.appearance import IN_PLACE, compare, templates_of
 from tracking.carry import carry_forward
 from tracking.summaries import OpenTracks
+from tracking.tracks import HIDDEN
 
 SIZE = 480, 270
 
@@ -394,3 +395,14 @@ def test_lost_words_are_doubts_only_on_request():
         tracker.update(grey, n / 30, None if n else words_of(quads))
     assert not len(tracker.doubts(0.2))
     assert np.diag(ious(tracker.doubts(0.2, with_lost=True), frames[4][1])).min() > 0.7
+
+
+@pytest.mark.parametrize(("text", "track"), [("Harbour", 1), ("Harbors", 2)])
+def test_a_lost_still_word_is_not_taken_for_one_that_surely_reads_otherwise(text, track):
+    def read_as(text, quads):
+        return replace(ReadWords.unread(words_of(quads)), texts=np.array([text], object), text_scores=np.ones(1))
+
+    tracker, (grey, quads), (later, moved) = Tracker(), scene("Harbour"), shifted(60, 45, "Harbour")
+    tracker.update(grey, 0, read_as("Harbour", quads))
+    tracker.tracks.states[:] = HIDDEN
+    assert tracker.update(later, 1 / 30, read_as(text, moved)).tracks.tolist() == [track]
