@@ -34,6 +34,7 @@ class Key:
 
     def __init__(self, picture: Picture, *, follows_scrolls: bool) -> None:
         self.octave = picture.octave_within(GLANCE_WIDTH)
+        self._side = CELL * 2**self.octave  # px
         self.planes = [plane.copy() for plane in small_planes(picture)]
         self._sharp = picture.plane(0, 0).copy() if follows_scrolls else None
 
@@ -42,7 +43,7 @@ class Key:
 
         Returns the cells there that have changed: those with something new, and those that have only scrolled.
         """
-        side, planes = CELL * 2**self.octave, small_planes(picture)
+        side, planes = self._side, small_planes(picture)
         grey, *colours = (_cells_with(mask, CELL // 2 if channel else CELL) for channel, mask in enumerate(changes))
         changed = Cells(np.any([grey, *colours], axis=0), side)
         if not (scrolled := self._scrolled(picture, grey) & changed.mask).any():
@@ -56,7 +57,7 @@ class Key:
 
     def _scrolled(self, picture: Picture, changed: np.ndarray) -> np.ndarray:
         """The cells that a scroll explains, given those whose grey has `changed`. Colour bleeds a cell further."""
-        x, y, width, height = np.multiply(cv2.boundingRect(changed.view(np.uint8)), CELL * 2**self.octave)
+        x, y, width, height = np.multiply(cv2.boundingRect(changed.view(np.uint8)), self._side)
         box, none = np.array([x, y, x + width, y + height]), np.zeros_like(changed)
         if self._sharp is None or (moved := unscrolled(self._sharp, picture.plane(0, 0), box)) is None:
             return none
@@ -67,4 +68,4 @@ class Key:
         )
         if (plain & ~new).sum() < SCROLLED_SHARE * changed.sum():
             return none
-        return (cv2.dilate((changed & ~new).view(np.uint8), np.ones((3, 3), np.uint8)) > 0) & ~new
+        return Cells(changed & ~new, self._side).grown().mask & ~new

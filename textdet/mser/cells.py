@@ -33,12 +33,21 @@ class Cells:
         row, column = np.nonzero(np.diff(self.mask, axis=1, prepend=False, append=False))
         return np.column_stack([column[::2], row[::2], column[1::2], row[::2] + 1]) * float(self.side)
 
-    def shares(self, boxes: np.ndarray) -> np.ndarray:
-        """Of the squares that each box reaches into, the share that are among these."""
+    def grown(self, across: int = 1, down: int = 1) -> "Cells":
+        """With so many more on either side of each, and above and below it."""
+        reach = np.ones((2 * down + 1, 2 * across + 1), np.uint8)
+        return Cells(cv2.dilate(self.mask.view(np.uint8), reach) > 0, self.side)
+
+    def joined_to(self, seeds: np.ndarray) -> np.ndarray:
+        """A mask of those in the same connected patch as any that is in the mask of `seeds`."""
+        count, patches = cv2.connectedComponents(self.mask.view(np.uint8))
+        return (np.bincount(patches[seeds & self.mask], minlength=count) > 0)[patches]
+
+    def touch(self, boxes: np.ndarray) -> np.ndarray:
+        """Whether each of (n, 4) boxes reaches into any of these."""
         left, top, right, bottom = _spans(boxes, self.mask.shape, self.side).T
         sums = cv2.integral(self.mask.view(np.uint8))
-        inside = sums[bottom, right] - sums[bottom, left] - sums[top, right] + sums[top, left]
-        return inside / np.maximum((right - left) * (bottom - top), 1)
+        return sums[bottom, right] - sums[bottom, left] - sums[top, right] + sums[top, left] > 0
 
     def pixels(self, shape: tuple[int, ...], pixel: int) -> np.ndarray:
         """A uint8 mask for a plane of this shape, whose pixels are `pixel` px wide."""

@@ -33,9 +33,9 @@ COLOUR_GAIN = 2  # colour is fainter than grey
 # Grey values of noise that are smoothed away, since specks on the border of two levels cost time. A picture that had
 # to be enlarged needs all its detail, and is left as it is.
 GRAIN = 3
-# Where only some cells are searched, the quarter-size plane still is as a whole, for letters that are too large to be
-# told from a coarse look: so high, in px.
-LARGE_HEIGHT = 64
+# Where only some cells are searched, they may cut a large letter. So the quarter-size plane is always searched whole,
+# and its regions of so many px are all kept.
+LARGE_HEIGHT = 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,15 +84,15 @@ def extract_regions(
     levels: int = LEVELS,
     grain: int = GRAIN,
     select: Callable[[Tree], np.ndarray] = stable_boxes,
-    within: Cells | None = None,
+    on: Cells | None = None,
 ) -> tuple[Regions, list[Tree]]:
-    """The regions of the first few `PLANES`, and the tree of each layer. If given, only those `within` some cells."""
+    """The regions of the first few `PLANES`, and the tree of each layer. If given, only those `on` some cells."""
     parts, trees, grain = [], [], 0 if pyramid.enlarged else grain
     for channel, pixel in PLANES[:planes]:
         gain = COLOUR_GAIN if channel else 1
         image = quantised(pyramid.octave(channel, pixel)[0], levels, grain // gain, gain)
-        if within and pixel < COARSE:  # the rest becomes one flat zone, which costs next to nothing
-            image = cv2.copyTo(image, within.pixels(image.shape, pixel), np.full_like(image, levels // 2))
+        if on and pixel < COARSE:  # the rest becomes one flat zone, which costs next to nothing
+            image = cv2.copyTo(image, on.grown().pixels(image.shape, pixel), np.full_like(image, levels // 2))
         zones = flat_zones(image)
         trees += [component_tree(zones, inverted=light, min_area=MIN_AREA) for light in (False, True)]
     for layer, tree in enumerate(trees):
@@ -100,15 +100,10 @@ def extract_regions(
         boxes = tree.boxes[nodes].astype(np.float32) * PLANES[layer // 2][1]
         parts.append(Regions(np.full(len(nodes), layer), boxes, tree.spans[nodes]))
     regions = Regions.concatenate(parts)
-    return regions[_are_within(regions, within)] if within else regions, trees
-
-
-def _are_within(regions: Regions, cells: Cells) -> np.ndarray:
-    """A region that reaches the edge of what was searched has been cut by it."""
-    is_coarse = _PIXELS[regions.layers // 2] == COARSE
-    is_large = regions.sizes[:, 1] >= LARGE_HEIGHT
-    shares = cells.shares(regions.boxes + np.array([-1, -1, 1, 1]))
-    return np.where(is_coarse, is_large | (shares > 0.5), shares > np.where(is_large, 0.7, 0.99))
+    if on:
+        is_large = (_PIXELS[regions.layers // 2] == COARSE) & (regions.sizes[:, 1] >= LARGE_HEIGHT)
+        regions = regions[is_large | on.touch(regions.boxes)]
+    return regions, trees
 
 
 def _one_of_each_chain(tree: Tree, eligible: np.ndarray, above: np.ndarray, variation: np.ndarray) -> np.ndarray:

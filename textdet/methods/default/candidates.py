@@ -25,8 +25,8 @@ class Candidates:
     ruled_out: np.ndarray  # (k, 4) the boxes of the other regions
 
 
-def find_candidates(pyramid: Pyramid, net: Network, within: Cells | None = None) -> Candidates:
-    regions, trees = extract_regions(pyramid, within=within)
+def find_candidates(pyramid: Pyramid, net: Network, salient: Cells | None = None) -> Candidates:
+    regions, trees = extract_regions(pyramid, on=salient)
     patches = cut_patches(pyramid, trees, regions)
     guesses = judge_regions(net, patches, regions)
     kept, ruled_out = np.flatnonzero(guesses.logits > MIN_LOGIT), regions.boxes[guesses.logits <= MIN_LOGIT]

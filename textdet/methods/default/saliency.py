@@ -10,9 +10,9 @@ from textdet.runtime.network import Network
 BLOCK, BLOCK_VALUES = 4, 24  # px for each input, and how many values that has
 CELL = 16  # px for each output
 SIDE_STEP = 2 * CELL  # the network's coarsest stride, of which the sides of its input are multiples
-MIN_LOGIT = -1.0
-REACH = np.ones((3, 3), np.uint8)  # cells round a salient one that are searched too
-ROW_REACH = np.ones((1, 5), np.uint8)  # and those that a gap in a row of text may span
+# A patch of cells is searched if all its logits pass the first of these, and one passes the second (hysteresis).
+LOW, HIGH = -1.5, 0.0  # higher ones lose words on the dev sets
+ROW_REACH = 3  # cells on either side of a patch, across which its row of text may go on
 
 
 def blocks(planes: Planes) -> np.ndarray:
@@ -32,9 +32,8 @@ def blocks(planes: Planes) -> np.ndarray:
 def salient_cells(net: Network, planes: Planes, wanted: np.ndarray | None = None) -> Cells:
     """With (n, 4) `wanted` boxes, only the stretches of text that touch one of them."""
     logits = net(blocks(planes)[None], batch=1)[0, 0]
-    salient = cv2.dilate((logits > MIN_LOGIT).view(np.uint8), REACH)
+    salient = Cells(Cells(logits > LOW, CELL).joined_to(logits > HIGH), CELL)
     if wanted is None:
-        return Cells(salient > 0, CELL)
-    stretches = cv2.connectedComponents(cv2.dilate(salient, ROW_REACH), connectivity=4)[1] * salient
-    touched = stretches[Cells.under(wanted, salient.shape, CELL).mask]
-    return Cells(np.isin(stretches, touched[touched > 0]), CELL)
+        return salient
+    touched = Cells.under(wanted, logits.shape, CELL).mask & salient.grown().mask
+    return Cells(salient.mask & salient.grown(ROW_REACH).joined_to(touched), CELL)
