@@ -7,7 +7,7 @@ import numpy as np
 from textdet.geometry import heights, lengths
 from textdet.runtime.table import Table
 from tracking.picture import Picture
-from tracking.templates import CELL, MAX_COLUMNS, MAX_REACH, SCRATCH, TEMPLATE, TEXT_ROWS, Plane, align, learn
+from tracking.templates import CELL, MAX_COLUMNS, MAX_REACH, SCRATCH, TEMPLATE, TEXT_ROWS, Effort, Plane, align, learn
 
 MAX_CELLS = MAX_COLUMNS // CELL
 MIN_EDGES = 1.0  # grey values a sample. A word with less has nothing to follow
@@ -15,8 +15,9 @@ WEAK_EDGES = 5.0  # and one with less than this may show better in colour
 # On the shift, stretch and shear of x, then of y: first for a box that may only move, then for a free one.
 _DAMPING = np.array([np.diag([0.01, 1e3, 1e3, 0.01, 1e3, 1e3]), np.diag([0.01, 0.05, 0.5, 0.01, 0.05, 0.3])])
 
-# How hard to look: the samples to search each way (a word is 12 high), and then the steps of alignment.
-IN_PLACE, ALIGNED, NEARBY, SEARCHED = (0, 0), (0, 5), (7, 5), (MAX_REACH, 5)
+RESHAPE = 0.9  # what covers part of a word would warp a box that is less alike
+IN_PLACE, ALIGNED, NEARBY, SEARCHED = (0, 0, RESHAPE), (0, 5, RESHAPE), (7, 5, RESHAPE), (MAX_REACH, 5, RESHAPE)
+RESHAPED = 0, 8, 0.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +72,7 @@ def compare(
     picture: Picture,
     quads: np.ndarray,
     wanted: np.ndarray,
-    effort: tuple[int, int],
+    effort: Effort,
     owners: np.ndarray | None = None,
 ) -> Matches:
     """How like its template the picture is at, or near, each `wanted` quad. By default, quad i has template i."""

@@ -94,7 +94,7 @@ def pair_up(tracks: Tracks, picture: Picture, words: ReadWords, touching: Contac
     `touching` pairs the detections with the tracks in sight. A pair is left out if either side clashes with
     something unpaired, as when a word is split or merged.
     """
-    quads, owners = words.quads, np.full(len(words), NOBODY)
+    owners = np.full(len(words), NOBODY)
     same_box = touching.ious >= np.where(tracks.followable, SAME_BOX, SAME_BOX_UNSEEN)[touching.second]
     close = touching[same_box | typed_on(tracks, touching.second, words[touching.first])]
     _best_first(close.first, close.second, close.ious, owners)

@@ -4,7 +4,7 @@ import numpy as np
 
 from textdet.geometry import heights
 from tracking import overlays
-from tracking.appearance import ALIGNED, IN_PLACE, SEARCHED, Matches, cell_counts, compare
+from tracking.appearance import ALIGNED, IN_PLACE, RESHAPED, SEARCHED, Matches, cell_counts, compare
 from tracking.flow import measure_flow, measure_jump
 from tracking.kalman import DETECTION_NOISE, FLOW_NOISE, CornerFilter, largest_swerve
 from tracking.picture import Picture
@@ -161,6 +161,9 @@ def _find(
             # Words repeat, so a match far from the first must be nearly as good as the last frame's.
             credible = (distances(match.quads, best.quads) < height) | (match.similarity > enough - 2 * AS_BEFORE)
             best.take(credible & (match.similarity > best.similarity), match)
+    if (warped := in_sight & ~tracks.still & (best.similarity > VISIBLE) & (best.similarity <= FOUND_AGAIN)).any():
+        match = compare(tracks.templates, after, best.quads, warped, RESHAPED)  # if it is only covered, this is no cure
+        best.take(match.similarity > WHOLE, match)
     if (astray := in_sight & (best.similarity <= WHOLE)).sum() >= max(MANY, tracks.visible.sum() / 10):
         jumped = tracks.quads + measure_jump(before, after, tracks.quads[astray])
         match = compare(tracks.templates, after, jumped, wanted & tracks.visible, ALIGNED)

@@ -17,7 +17,6 @@ MAX_COLUMNS = 192
 CELL = 6  # columns: about one letter
 MAX_REACH = 15  # samples that a search goes each way
 FINE = 128
-RESHAPE = 0.9  # the similarity from which a box may change shape; what covers part of a word would warp it
 
 TEMPLATE = np.dtype(
     [
@@ -36,6 +35,9 @@ SEEN, INSIDE, PLACE, ACROSS, DOWN = range(5)
 SCRATCH = 6, (MAX_COLUMNS + 2 * MAX_REACH + 3) * (ROWS + 2 * MAX_REACH + 2)
 
 Plane = tuple[np.ndarray, int, int, int, float]  # flat pixels, width, height, row step, and 1 / a pixel's side
+# How hard to look: the samples to search each way (a word is 12 high), the steps of alignment after that, and the
+# similarity from which those may change a box's shape.
+Effort = tuple[int, int, float]
 
 _HALF, _ONE, _NEXT, _BESIDE = float32(0.5), float32(1), uint64(1), uint64(ROWS)
 
@@ -166,7 +168,9 @@ def _correlate(template: np.ndarray, scratch: np.ndarray, cells: np.ndarray) -> 
 
 
 @part
-def _step(template: np.ndarray, scratch: np.ndarray, fit: tuple[float, float, float], quad: np.ndarray) -> bool:
+def _step(
+    template: np.ndarray, scratch: np.ndarray, fit: tuple[float, float, float], is_free: bool, quad: np.ndarray
+) -> bool:
     """Move `quad` by one step of inverse-compositional Lucas-Kanade, unless the step is too small to matter."""
     columns, values, weights = template["columns"], template["values"], template["weights"]
     seen, inside, move, gain, offset = scratch[SEEN], scratch[INSIDE], scratch[PLACE], float32(fit[1]), float32(fit[2])
@@ -178,7 +182,7 @@ def _step(template: np.ndarray, scratch: np.ndarray, fit: tuple[float, float, fl
         error = min(max(error, -limit), limit) * _weight(weights, k) * inside[k]
         x, xu, xv = x + error * dx, xu + error * dx * u, xv + error * dx * v
         y, yu, yv = y + error * dy, yu + error * dy * u, yv + error * dy * v
-    largest, s = 0.0, template["solvers"][int(fit[0] > RESHAPE)]
+    largest, s = 0.0, template["solvers"][int(is_free)]
     for a in range(6):
         move[a] = s[a, 0] * x + s[a, 1] * xu + s[a, 2] * xv + s[a, 3] * y + s[a, 4] * yu + s[a, 5] * yv
         largest = max(largest, abs(move[a]))
@@ -229,15 +233,12 @@ def align(
     templates: np.ndarray,
     owners: np.ndarray,
     wanted: np.ndarray,
-    effort: tuple[int, int],
+    effort: Effort,
     found: tuple[np.ndarray, np.ndarray, np.ndarray],
     scratch: np.ndarray,
 ) -> None:
-    """Move each wanted quad onto its owner's template, if that is of this plane, and note how alike they then are.
-
-    `effort` is how far to search first, and then how many steps to take.
-    """
-    (reach, steps), (quads, similarity, cells) = effort, found
+    """Move each wanted quad onto its owner's template, if that is of this plane, and note how alike they then are."""
+    (reach, steps, free_from), (quads, similarity, cells) = effort, found
     for row in range(len(owners)):
         template = templates[owners[row]]
         if not wanted[row] or template["plane"] != code:
@@ -248,5 +249,5 @@ def align(
             _sample(plane, quads[row], template["columns"] - 2, np.int64(0), scratch)
             fit = _correlate(template, scratch, cells[row])
             similarity[row] = fit[0]
-            if step == steps or fit[0] < 0.1 or not _step(template, scratch, fit, quads[row]):
+            if step == steps or fit[0] < 0.1 or not _step(template, scratch, fit, fit[0] > free_from, quads[row]):
                 break

@@ -12,6 +12,7 @@ from stream.redact.patterns import Patterns
 from stream.redact.readings import judged
 from textdet.detector import Detector
 from textdet.geometry import boxes_of_quads, heights, overlaps
+from textdet.methods.default.method import Method
 from textdet.methods.stages import Stages
 from textdet.planes import ENLARGE_TO_PIXELS, Planes, working_size
 from textdet.reading.words import ReadWords
@@ -44,7 +45,10 @@ class _FinerDetector(Detector):
 @dataclass(frozen=True, kw_only=True)
 class _FinerOptions(Options):
     def load_detector(self, usual_min_score: float | None = None) -> Detector:
-        return _FinerDetector(self.models, min_score=self.min_score)
+        detector = _FinerDetector(self.models, min_score=self.min_score)
+        assert isinstance(detector.finder, Method)
+        detector.finder = replace(detector.finder, saliency_net=None)  # what that passed over gets its chance here
+        return detector
 
 
 def for_survey(options: Options, patterns: Patterns) -> Options:

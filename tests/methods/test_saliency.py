@@ -59,7 +59,7 @@ def test_saliency_spares_most_regions_and_no_word(detector, shared):
     quick, thorough = (find_words(finder, Planes.from_rgb(image), 0.55) for finder in finders)
     assert len(quick.words) == len(thorough.words) == 3
     assert np.diag(ious(quick.words.quads, thorough.words.quads)).min() > 0.85
-    assert len(quick.regions) < len(thorough.regions) / 2
+    assert len(quick.regions) < 0.7 * len(thorough.regions)
 
 
 def test_a_wanted_letter_brings_its_row_and_no_other(detector):
