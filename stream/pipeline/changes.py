@@ -57,15 +57,15 @@ class Key:
 
     def _scrolled(self, picture: Picture, changed: np.ndarray) -> np.ndarray:
         """The cells that a scroll explains, given those whose grey has `changed`. Colour bleeds a cell further."""
+        now, none, enough = picture.plane(0, self.octave), np.zeros_like(changed), SCROLLED_SHARE * changed.sum()
+
+        def unlike(old: np.ndarray) -> np.ndarray:
+            return _cells_with(differences(now, old, RECODED), CELL) & changed
+
+        if self._sharp is None or (plain := unlike(self.planes[0])).sum() < enough:
+            return none
         x, y, width, height = np.multiply(cv2.boundingRect(changed.view(np.uint8)), self._side)
-        box, none = np.array([x, y, x + width, y + height]), np.zeros_like(changed)
-        if self._sharp is None or (moved := unscrolled(self._sharp, picture.plane(0, 0), box)) is None:
+        if (moved := unscrolled(self._sharp, picture.plane(0, 0), np.array([x, y, x + width, y + height]))) is None:
             return none
-        now = picture.plane(0, self.octave)
-        plain, new = (
-            _cells_with(differences(now, old, RECODED), CELL) & changed
-            for old in (self.planes[0], Picture(moved, 0).plane(0, self.octave))
-        )
-        if (plain & ~new).sum() < SCROLLED_SHARE * changed.sum():
-            return none
-        return Cells(changed & ~new, self._side).grown().mask & ~new
+        new = unlike(Picture(moved, 0).plane(0, self.octave))
+        return Cells(changed & ~new, self._side).grown().mask & ~new if (plain & ~new).sum() >= enough else none

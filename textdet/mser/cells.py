@@ -52,4 +52,4 @@ class Cells:
     def pixels(self, shape: tuple[int, ...], pixel: int) -> np.ndarray:
         """A uint8 mask for a plane of this shape, whose pixels are `pixel` px wide."""
         step = self.side // pixel
-        return self.mask.view(np.uint8).repeat(step, axis=1).repeat(step, axis=0)[: shape[0], : shape[1]]
+        return self.mask.view(np.uint8).repeat(step, axis=1)[:, : shape[1]].repeat(step, axis=0)[: shape[0]]
