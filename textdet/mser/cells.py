@@ -41,7 +41,7 @@ class Cells:
     def joined_to(self, seeds: np.ndarray) -> np.ndarray:
         """A mask of those in the same connected patch as any that is in the mask of `seeds`."""
         count, patches = cv2.connectedComponents(self.mask.view(np.uint8))
-        return (np.bincount(patches[seeds & self.mask], minlength=count) > 0)[patches]
+        return (np.bincount(patches[seeds & self.mask], minlength=count) > 0)[patches.astype(int)]
 
     def touch(self, boxes: np.ndarray) -> np.ndarray:
         """Whether each of (n, 4) boxes reaches into any of these."""

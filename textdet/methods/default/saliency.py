@@ -19,9 +19,8 @@ def blocks(planes: Planes) -> np.ndarray:
     """(height / 4, width / 4, 24) uint8: for each block, its 16 pixels of Y, and the 4 of U and of V."""
     rows, columns = -(-np.array(planes.y.shape) // SIDE_STEP) * (SIDE_STEP // BLOCK)
     out = np.empty((rows, columns, BLOCK_VALUES), np.uint8)
-    for plane, side, part in zip(
-        planes.channels, (BLOCK, BLOCK // 2, BLOCK // 2), np.split(out, [16, 20], 2), strict=True
-    ):
+    sides, parts = (BLOCK, BLOCK // 2, BLOCK // 2), np.split(out, [16, 20], axis=2)
+    for plane, side, part in zip(planes.channels, sides, parts, strict=True):
         below, beside = rows * side - len(plane), columns * side - plane.shape[1]
         padded = cv2.copyMakeBorder(plane, 0, below, 0, beside, cv2.BORDER_REPLICATE)
         for row in range(side):  # each row of a block is copied as one number
